@@ -1,0 +1,1 @@
+"""Text and metadata in, probabilities and explanations out."""

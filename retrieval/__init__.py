@@ -1,0 +1,1 @@
+"""Catalogue documents in, the best sentences for a question out."""

@@ -1,0 +1,1 @@
+"""Events, the scorer, the Faust agents and the `amif` command."""

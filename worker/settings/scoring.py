@@ -1,0 +1,24 @@
+"""Settings of the model and the question cache."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, FilePath, SecretStr
+
+
+class ScoringSettings(BaseModel):
+    model: Path | None = None
+    """A checkpoint folder; unset means the shipped model."""
+    profile: Literal["accurate", "fast"] = "accurate"
+    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    threads: int | None = Field(None, ge=1)
+    """CPU threads for inference; unset means one for each core."""
+    verdict_text: bool = True
+    """Whether verdicts carry the question, the answer and the evidence's text."""
+
+    redis_url: SecretStr = SecretStr("redis://127.0.0.1:6379/0")
+    """Empty keeps the cache in the worker's own memory."""
+    redis_ca_file: FilePath | None = None
+    cache_seconds: int = Field(240, ge=1)
+    """How long a question's evidence is reused. With the index's refresh, under five minutes."""
