@@ -1,0 +1,2 @@
+live: amif worker
+replay: amif worker --replay
