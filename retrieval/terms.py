@@ -1,0 +1,55 @@
+"""Words as both stores and the sentence picker compare them."""
+
+import re
+import threading
+from functools import lru_cache
+from typing import Any
+
+import Stemmer
+
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a about also am an and any anybody anyone are as at be been but by can could did do does
+        for from had has have he hello her hi his how i if in is it its just know me my of on or
+        our please she should so tell than thank thanks that the their them then there these they
+        this those to us ve was we were what when where which who why will with would you your
+        ll re s t""",
+    )
+)
+# Letters and digits part, so that "275lbs" meets "275 lbs", and "PS4" meets "PS 4".
+_TOKEN = re.compile(r"[^\W\d_]+|\d+")
+_WORD = re.compile(r"[^\W_]+")
+# Keeps a search far below the 1,024 clauses that every server allows.
+_MOST_SEARCH_WORDS, _MOST_SEARCH_CHARACTERS = 32, 300
+
+# `terms` as an Elasticsearch analyser. A test holds the two to the same output.
+ANALYSIS: dict[str, Any] = {
+    "tokenizer": {
+        "words": {"type": "pattern", "pattern": r"[\p{L}\p{Nl}\p{No}]+|\p{Nd}+", "group": 0}
+    },
+    "filter": {
+        "stop_words": {"type": "stop", "stopwords": sorted(STOP_WORDS)},
+        "stems": {"type": "snowball", "language": "Porter"},
+    },
+    "analyzer": {"terms": {"tokenizer": "words", "filter": ["lowercase", "stop_words", "stems"]}},
+}
+
+_stemmer = Stemmer.Stemmer("porter", 0)
+_stemmer_lock = threading.Lock()  # a stemmer has internal state
+
+
+@lru_cache(maxsize=50_000)
+def _stem(word: str) -> str:
+    with _stemmer_lock:
+        return str(_stemmer.stemWord(word))
+
+
+def terms(text: str) -> list[str]:
+    return [_stem(word) for word in _TOKEN.findall(text.lower()) if word not in STOP_WORDS]
+
+
+def search_words(question: str) -> str:
+    """What a store is asked for. The words stay whole, for a shop's own analyser to work on."""
+    words = dict.fromkeys(w for w in _WORD.findall(question.lower()) if w not in STOP_WORDS)
+    return " ".join(list(words)[:_MOST_SEARCH_WORDS])[:_MOST_SEARCH_CHARACTERS]
