@@ -2,10 +2,9 @@
 
 import math
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 
-from model.triage.text import AUXILIARIES, MAX_CHARACTERS, normalise, word_set
+from model.triage.text import AUXILIARIES, MAX_CHARACTERS, normalise, polarity, word_set
 
 _MARKERS = {
     name: word_set(words)
@@ -36,17 +35,17 @@ _MARKERS = {
     }.items()
 }
 _MARKER_OF = {word: index for index, words in enumerate(_MARKERS.values()) for word in words}
-_AFTER_A_NO = word_set(
-    ". , ; ! it its they there this that these the you u i we he she not sorry but only just"
-    " because unfortunately"
-)
 _IGNORANCE = re.compile(
-    r"no(?:t (?:\w+ ){0,2}?(?:know|sure|certain|remember|recall|familiar|understand)"
-    r"| (?:idea|clue))|can not (?:\w+ )?(?:answer|help|say|tell)|unsure|unable to (?:answer|help)"
+    r" (?:not (?:\w+ ){0,2}?(?:know|sure|certain|remember|recall|familiar|understand)"
+    r"|no (?:idea|clue|help)|not (?:be )?(?:of )?(?:more |much |any )?help"
+    r"|(?:can|could) not (?:\w+ )?(?:answer|help|say|tell)|unsure|unable to (?:answer|help)"
+    r"|wish i (?:could|knew)|who knows|do you mean|same question)(?= )"
 )
 _INEXPERIENCE = re.compile(
-    r"n(?:ot|ever) (?:\w+ )?(?:tried|used|played|opened|tested|received|bought|purchased|own) "
+    r" n(?:ot|ever) (?:\w+ )?(?:tried|used|played|opened|tested|received|bought|purchased|own)(?= )"
 )
+# Upper case, so that no normalised word equals them.
+IGNORANT, UNTRIED = "IGNORANT", "UNTRIED"
 _EMOTICON = re.compile(r"[:;=]-?[()dp](?!\w)")
 _DIGIT = re.compile(r"\d")
 
@@ -62,22 +61,27 @@ _TYPE_ASKED_BY = {
 }
 
 
+@lru_cache(maxsize=4096)
+def mark_disclaimers(text: str) -> str:
+    """The normalised text, with each way to say "don't know" or "never tried" as one word."""
+    line = _IGNORANCE.sub(f" {IGNORANT}", f" {' '.join(normalise(text))} ")
+    return _INEXPERIENCE.sub(f" {UNTRIED}", line)
+
+
 def linguistic_cues(text: str) -> tuple[float, ...]:
     """How much of each word list the text holds, and whether it pleads ignorance."""
-    tokens = normalise(text)
     counts = [0.0] * len(_MARKERS)
-    for word in _MARKER_OF.keys() & tokens:
+    for word in _MARKER_OF.keys() & normalise(text):
         counts[_MARKER_OF[word]] = min(counts[_MARKER_OF[word]] + 0.5, 1.0)
-    line = " ".join(tokens) + " "
-    ignorance = _IGNORANCE.search(line)
+    line = mark_disclaimers(text)
     return (
         *counts,
-        float(ignorance is not None),
+        float(IGNORANT in line),
         # "Not sure, but mine fits" goes on to make a claim.
-        float(ignorance is not None and " but " in line[ignorance.end() :]),
-        float(_INEXPERIENCE.search(line) is not None),
-        float(line.startswith("yes ")),
-        float(polarity(tokens) < 0),
+        float(" but " in line.partition(IGNORANT)[2]),
+        float(UNTRIED in line),
+        float(polarity(text) > 0),
+        float(polarity(text) < 0),
     )
 
 
@@ -103,17 +107,7 @@ def answer_cues(answer: str) -> tuple[float, ...]:
     return linguistic_cues(answer) + style_cues(answer)
 
 
-def polarity(tokens: Sequence[str]) -> int:
-    """1 if the text opens with a yes, -1 if with a no, else 0."""
-    if not tokens:
-        return 0
-    if tokens[0] == "yes":
-        return 1
-    if tokens[0] == "no":  # "No idea" and "No problems here" are not a no
-        return -int(len(tokens) == 1 or tokens[1] in _AFTER_A_NO)
-    return 0
-
-
+@lru_cache(maxsize=4096)
 def expected_answer_type(query: str) -> str:
     """Which of `ANSWER_TYPES` the question's first asking word calls for."""
     tokens = normalise(query)
@@ -123,6 +117,11 @@ def expected_answer_type(query: str) -> str:
         if word in _TYPE_ASKED_BY:
             return _TYPE_ASKED_BY[word]
     return "other"
+
+
+def answer_type_cues(query: str) -> tuple[float, ...]:
+    expected = expected_answer_type(query)
+    return tuple(float(expected == answer_type) for answer_type in ANSWER_TYPES)
 
 
 ANSWER_CUES = len(answer_cues(""))

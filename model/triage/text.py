@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from model.text.claims import query_sentences, split_polarity
+
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
@@ -10,16 +12,14 @@ def word_set(words: str) -> frozenset[str]:
 
 # What kind of text this is shows at its start; the cap bounds the cost of a very long one.
 MAX_CHARACTERS = 600
+_OPENING_CHARACTERS = 80
 
 AUXILIARIES = word_set(
     "is are was were am do does did can could will would should has have may must"
 )
-QUESTION_WORDS = word_set("what which who whom whose where when why how")
 
 # A link matches outside the group, and so yields an empty token.
 _TOKEN = re.compile(r"https?://\S+|www\.\S+|([^\W\d_]+(?:'[a-z]+)?|[.,;!?]|\d+(?:[.,]\d+)*)")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=\?)(?=\w)|\n+")
-_QUERY_OPENERS = AUXILIARIES | QUESTION_WORDS | {"any", "anyone", "anybody"}
 _NEGATED = word_set("is are was were do does did could would should has have had")
 _SHORT_FORMS = {
     **{verb + ending: f"{verb} not" for verb in _NEGATED for ending in ("n't", "nt")},
@@ -54,15 +54,12 @@ def normalise(text: str) -> tuple[str, ...]:
     return tuple(" ".join(map(_SHORT_FORMS.get, tokens, tokens)).split())
 
 
-def sentences(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_BREAK.split(text.strip()) if sentence]
+@lru_cache(maxsize=4096)
+def polarity(answer: str) -> int:
+    """1, -1 or 0 for an answer that opens with yes, no or neither."""
+    return split_polarity(answer[:_OPENING_CHARACTERS])[0]
 
 
-def query_sentences(post: str) -> str:
-    """The sentences that end or open like a question, or the whole post if none does."""
-    asking = [s for s in sentences(post) if "?" in s or _opens_like_a_question(s)]
-    return " ".join(asking) or post
-
-
-def _opens_like_a_question(sentence: str) -> bool:
-    return not _QUERY_OPENERS.isdisjoint(normalise(sentence)[:1])
+def query(post: str) -> str:
+    """The sentences of a post that ask something, without the greetings and the life story."""
+    return " ".join(query_sentences(post[:MAX_CHARACTERS].lower()))

@@ -7,8 +7,7 @@ from itertools import filterfalse, pairwise
 from math import fsum, isclose, log1p, sqrt
 from typing import NamedTuple
 
-from model.triage.cues import polarity
-from model.triage.text import AUXILIARIES, normalise, word_set
+from model.triage.text import AUXILIARIES, normalise, polarity, word_set
 
 _PUNCTUATION = word_set(". , ; ! ?")
 _FUNCTION_WORDS = (
@@ -98,6 +97,10 @@ def disagrees_with_thread(features: Sequence[float]) -> bool:
     return against > _saturate(1.5) and not (found.same_polarity or found.same_number)
 
 
+def shared_words(first: str, second: str) -> int:
+    return len(_statement(first).content & _statement(second).content)
+
+
 @lru_cache(maxsize=4096)  # an answer comes back in the thread of every later one
 def _statement(text: str) -> _Statement:
     tokens = normalise(text)
@@ -111,7 +114,7 @@ def _statement(text: str) -> _Statement:
     return _Statement(
         wording=" ".join(filterfalse(_PUNCTUATION.__contains__, tokens)),
         content=words - _FUNCTION_WORDS,
-        polarity=polarity(tokens),
+        polarity=polarity(text),
         quantities=quantities,
     )
 
