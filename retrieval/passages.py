@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from retrieval.aspects import stated_aspects
 from retrieval.splitting import split_sentences
-from retrieval.terms import terms
+from retrieval.terms import content_words, terms
 
 Embed = Callable[[Sequence[str]], NDArray[np.floating[Any]]]
 
@@ -64,7 +64,9 @@ class Passages:
     def vectors(self, texts: Sequence[str]) -> NDArray[np.int8]:
         if not texts:
             return np.empty((0, 0), np.int8)
-        scaled = np.rint(self._embed(texts) * VECTOR_SCALE).clip(-127, 127)
+        # A mean of word vectors follows the topic better without the stop words.
+        unit = self._embed([" ".join(content_words(text)) for text in texts])
+        scaled = np.rint(unit * VECTOR_SCALE).clip(-127, 127)
         return np.asarray(scaled, np.int8)
 
 

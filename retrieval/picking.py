@@ -25,12 +25,12 @@ _NEGATION = re.compile(r"\b(?:no|not|non|never|cannot|without)\b|n['\u2019]t\b",
 
 # Fitted by `benchmarks/picking.py --fit`.
 WEIGHTS = {
-    "shared_terms": 2.0,
-    "similarity": 4.0,
-    "aspect": 1.0,
-    "length": 0.0,
-    "is_question": -1.0,
-    "is_listing": 0.0,
+    "shared_terms": 2.67,
+    "similarity": 8.7,
+    "aspect": 1.34,
+    "length": -0.24,
+    "is_question": -0.31,
+    "is_listing": 0.39,
 }
 _WEIGHTS = np.array(list(WEIGHTS.values()))
 _KIND_NUMBERS = {kind: number for number, kind in enumerate(KINDS)}

@@ -110,5 +110,5 @@ def _describe(value: object) -> str:
     name = value.get("name", value.get("key"))
     if name and "value" in value:
         value = {str(name): value["value"]}
-    filled = ((key, item) for key, item in value.items() if item not in (None, "", []))
+    filled = ((key, item) for key, item in sorted(value.items()) if item not in (None, "", []))
     return "\n".join(f"{key.replace('_', ' ')}: {_describe(item)}" for key, item in filled)

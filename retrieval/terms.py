@@ -49,7 +49,11 @@ def terms(text: str) -> list[str]:
     return [_stem(word) for word in _TOKEN.findall(text.lower()) if word not in STOP_WORDS]
 
 
+def content_words(text: str) -> list[str]:
+    return [word for word in _WORD.findall(text.lower()) if word not in STOP_WORDS]
+
+
 def search_words(question: str) -> str:
     """What a store is asked for. The words stay whole, for a shop's own analyser to work on."""
-    words = dict.fromkeys(w for w in _WORD.findall(question.lower()) if w not in STOP_WORDS)
+    words = dict.fromkeys(content_words(question))
     return " ".join(list(words)[:_MOST_SEARCH_WORDS])[:_MOST_SEARCH_CHARACTERS]

@@ -43,7 +43,10 @@ class Settings(KafkaSettings, EvidenceSettings, InputSettings, ScoringSettings, 
             ("ELASTICSEARCH_URL", self.elasticsearch_url, search_secret, "https"),
             ("REDIS_URL", self.redis_url, None, "rediss"),
         ]:
-            parts = urlsplit(url.get_secret_value())
+            try:
+                parts = urlsplit(url.get_secret_value())
+            except ValueError:  # its message may quote the password
+                raise ValueError(f"{PREFIX}{name} is not a valid URL") from None
             has_secret = secret or parts.username or parts.password
             exposed = parts.scheme != secure_scheme and not _is_local(parts.hostname)
             if (
