@@ -25,5 +25,5 @@ for group in (model_commands, evidence_commands, stream_commands):
 def main() -> None:
     try:
         app()
-    except (UserError, ModelError, RetrievalError) as error:
+    except (UserError, ModelError, RetrievalError, OSError) as error:
         sys.exit(f"amif: {error}")

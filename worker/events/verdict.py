@@ -1,28 +1,17 @@
 """What the worker publishes to the moderation topic."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 
 import msgspec
 
+from model.cases import Action, Grounding, Label, Profile, Reason, Span, Veracity
+
 SCHEMA_VERSION = 1
 
+OLDEST_TIME = datetime.min.replace(tzinfo=UTC)
+
 Source = Literal["live", "replay", "file"]
-Label = Literal["TRUE", "PARTTRUE", "UNSURE", "PARTFALSE", "FALSE"]
-Grounding = Literal["supported", "contradicted", "unsupported"]
-Reason = Literal[
-    "contradicted",
-    "possibly_contradicted",
-    "likely_false",
-    "non_answer",
-    "disagrees_with_thread",
-    "not_english",
-    "supported",
-    "unsupported",
-    "no_evidence",
-    "opinion",
-    "text_cut",
-]
 
 
 class Evidence(msgspec.Struct, frozen=True, kw_only=True):
@@ -33,14 +22,6 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True):
     text: str | None
     weight: float
     stance: Grounding
-
-
-class Span(msgspec.Struct, frozen=True):
-    """Characters `start` up to `end`, counted in code points, that the verdict rests on."""
-
-    start: int
-    end: int
-    weight: float
 
 
 class Verdict(msgspec.Struct, frozen=True, kw_only=True):
@@ -56,18 +37,18 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     answer: str | None
     probabilities: dict[Label, float]
     label: Label
-    verdict: Literal["TRUE", "MIXED", "FALSE"]
+    verdict: Veracity
     grounding: Grounding
     grounding_probabilities: dict[Grounding, float]
     question_kind: Literal["factual", "opinion", "social"]
     answer_kind: Literal["claim", "non_answer"]
-    action: Literal["allow", "review", "flag"]
+    action: Action
     reasons: list[Reason]
     evidence: list[Evidence]
     answer_spans: list[Span]
     question_spans: list[Span]
     model: str
-    profile: Literal["accurate", "fast"]
+    profile: Profile
     source: Source
     event_time: datetime
     scored_at: datetime

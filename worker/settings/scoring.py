@@ -5,11 +5,13 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, FilePath, SecretStr
 
+from model.cases import Profile
+
 
 class ScoringSettings(BaseModel):
     model: Path | None = None
     """A checkpoint folder; unset means the shipped model."""
-    profile: Literal["accurate", "fast"] = "accurate"
+    profile: Profile = "accurate"
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     threads: int | None = Field(None, ge=1)

@@ -1,0 +1,1 @@
+"""The AMIF network. Equation numbers are those of the paper named in docs/model.md."""

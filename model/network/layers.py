@@ -1,0 +1,34 @@
+"""Attention and pooling that padding cannot reach."""
+
+from torch import Tensor, nn
+
+# Finite, so that a row with nothing in it gives numbers and not NaN.
+NEVER = -1e4
+
+
+def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
+    """Over the last axis. Zero wherever the mask is false, also if it is false throughout."""
+    return (scores + ~mask * NEVER).softmax(-1) * mask
+
+
+def max_pool(states: Tensor, mask: Tensor, floor: float = 0.0) -> Tensor:
+    """Over the second-last axis, for states that are never below `floor`."""
+    return states.masked_fill(~mask[..., None], floor).amax(-2)
+
+
+def mlp(inputs: int, hidden: int, outputs: int, dropout: float = 0.0) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Linear(inputs, hidden), nn.ReLU(), nn.Dropout(dropout), nn.Linear(hidden, outputs)
+    )
+
+
+class Attend(nn.Module):
+    """Eq. 2, f(X, Y): X retold at each position of Y. Also returns the weights, Y by X."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.transform = nn.Linear(width, width, bias=False)
+
+    def forward(self, x: Tensor, x_mask: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        weights = masked_softmax(y @ x.mT, x_mask[..., None, :])
+        return self.transform(weights @ x).relu(), weights

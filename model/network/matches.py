@@ -1,0 +1,65 @@
+"""Token matches: each token's best cosine and exact match in another text.
+
+They enter after the encoder, so the evidence's states do not depend on the answer.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import embedding
+
+from model.network.layers import NEVER, masked_softmax
+from model.text.vectors import PADDING
+
+SUMMARY_WIDTH = 32
+COMPARISON_WIDTH = 2 * SUMMARY_WIDTH
+_SHARPNESS = 10.0
+
+
+class Matches(NamedTuple):
+    """The tokens of some sentences against those of a text: [rows, sentences, theirs, its]."""
+
+    cosine: Tensor
+    exact: Tensor
+
+    @classmethod
+    def between(cls, sentences: Tensor, text: Tensor, vectors: Tensor) -> "Matches":
+        ids = sentences.flatten(1)
+        cosine = embedding(ids, vectors) @ embedding(text, vectors).mT
+        # Compared as floats, which torch reduces many times faster than booleans.
+        exact = torch.empty(cosine.shape, device=cosine.device)
+        words = text.masked_fill(text == PADDING, -1).float()
+        torch.eq(ids.float()[..., None], words[:, None], out=exact)
+        return cls(*(part.unflatten(1, sentences.shape[1:]) for part in (cosine.float(), exact)))
+
+    def of_text(self) -> Tensor:
+        return self._best(2)
+
+    def of_sentences(self) -> Tensor:
+        return self._best(3)
+
+    def retell(self, summaries: Tensor, mask: Tensor) -> Tensor:
+        """For each token of the text, the summary of the like tokens in each sentence."""
+        scores = torch.add(~mask[..., None] * NEVER, self.cosine, alpha=_SHARPNESS)
+        return scores.softmax(2).mT @ summaries
+
+    def _best(self, axis: int) -> Tensor:
+        # Padding has cosine 0, so that must be the floor with or without it.
+        return torch.stack([self.cosine.amax(axis).relu(), self.exact.amax(axis)], -1)
+
+
+class Compare(nn.Module):
+    """Pools a text's tokens, given their matches, into a vector. Also returns their weights."""
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.from_matches = nn.Linear(features, SUMMARY_WIDTH)
+        self.importance = nn.Linear(SUMMARY_WIDTH, 1)
+
+    def forward(self, summaries: Tensor, matches: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        # Scaled up, or the two numbers that matter most start out lost among the summary's.
+        tokens = (summaries + self.from_matches(3 * matches)).relu() * mask[..., None]
+        weights = masked_softmax(self.importance(tokens).squeeze(-1), mask)
+        attended = (weights[..., None, :] @ tokens).squeeze(-2)
+        return torch.cat([attended, tokens.amax(-2)], -1), weights

@@ -1,0 +1,1 @@
+"""The cross-encoder that reads an answer against one sentence of evidence."""

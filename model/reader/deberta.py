@@ -1,0 +1,151 @@
+"""DeBERTa-v3-xsmall with low-rank adapters.
+
+Written out rather than imported for speed on short texts: it projects the relative positions
+once, scores only the distances that occur, and runs the last layer for the first token alone.
+A test holds it to the outputs of `transformers`.
+"""
+
+import math
+from collections.abc import Mapping
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn.functional import embedding, gelu, layer_norm, linear
+
+from model.pretrained import DEBERTA_NLI
+
+WIDTH, HEADS, LAYERS = 384, 6, 12
+HEAD_WIDTH = WIDTH // HEADS
+MAX_TOKENS = 512
+EXACT_DISTANCES = 128
+RANK = 16
+# The lowest layers stay as pretrained, so training need not go back through them.
+FIRST_ADAPTED_LAYER = 3
+ENTAILMENT_CONTRADICTION_NEUTRAL = [1, 0, 2]
+
+Weights = Mapping[str, Tensor]
+
+
+class Pretrained(nn.Module):
+    """Holds a pretrained weight and bias outside the state dict, which is then just the adapter."""
+
+    weight: Tensor
+    bias: Tensor
+
+    def __init__(self, weights: Weights, *names: str) -> None:
+        super().__init__()
+        for part in ("weight", "bias"):
+            joined = torch.cat([weights[f"{name}.{part}"] for name in names])
+            self.register_buffer(part, joined, persistent=False)
+
+
+class Norm(Pretrained):
+    def forward(self, states: Tensor) -> Tensor:
+        return layer_norm(states, (WIDTH,), self.weight, self.bias, 1e-7)
+
+
+class AdaptedLinear(Pretrained):
+    def __init__(self, weights: Weights, *names: str, adapted: bool = True) -> None:
+        super().__init__(weights, *names)
+        self.adapted = adapted
+        if adapted:
+            outputs, inputs = self.weight.shape
+            self.down = nn.Parameter(torch.randn(RANK, inputs) / math.sqrt(inputs))
+            self.up = nn.Parameter(torch.zeros(outputs, RANK))
+
+    def forward(self, states: Tensor) -> Tensor:
+        rows = states.flatten(0, -2)
+        result = linear(rows, self.weight, self.bias)
+        if self.adapted:
+            result = torch.addmm(result, linear(rows, self.down), self.up.T)
+        return result.unflatten(0, states.shape[:-1])
+
+    def merge(self) -> None:
+        if self.adapted:
+            self.weight = self.weight + (self.up @ self.down).detach()
+            self.adapted = False
+
+
+class Layer(nn.Module):
+    position_queries: Tensor
+    position_keys: Tensor
+
+    def __init__(self, weights: Weights, index: int, positions: Tensor) -> None:
+        super().__init__()
+        at = f"deberta.encoder.layer.{index}"
+        adapted = index >= FIRST_ADAPTED_LAYER
+        projections = [f"{at}.attention.self.{part}_proj" for part in ("query", "key", "value")]
+        self.project = AdaptedLinear(weights, *projections, adapted=adapted)
+        self.mix = AdaptedLinear(weights, f"{at}.attention.output.dense", adapted=adapted)
+        self.attention_norm = Norm(weights, f"{at}.attention.output.LayerNorm")
+        self.widen = AdaptedLinear(weights, f"{at}.intermediate.dense", adapted=adapted)
+        self.narrow = AdaptedLinear(weights, f"{at}.output.dense", adapted=adapted)
+        self.output_norm = Norm(weights, f"{at}.output.LayerNorm")
+        projected = linear(positions, self.project.weight, self.project.bias)
+        queries, keys, _ = projected.view(-1, 3, HEADS, HEAD_WIDTH).permute(1, 2, 3, 0)
+        self.register_buffer("position_queries", queries.contiguous(), persistent=False)
+        self.register_buffer("position_keys", keys.contiguous(), persistent=False)
+
+    def forward(self, states: Tensor, padding: Tensor, wanted: int) -> Tensor:
+        """Returns the new states of the first `wanted` tokens."""
+        rows, length, _ = states.shape
+        projected = self.project(states).view(rows, length, 3, HEADS, HEAD_WIDTH)
+        queries, keys, values = projected.permute(2, 3, 0, 1, 4).contiguous()
+        queries = queries[:, :, :wanted]
+
+        steps = torch.arange(length, device=states.device)
+        buckets = _bucket(torch.arange(1 - length, length, device=states.device))
+        distance = (steps[:wanted, None] - steps + length - 1).expand(HEADS, rows, -1, -1)
+        to_position = queries.flatten(1, 2) @ self.position_keys[..., buckets]
+        from_position = keys.flatten(1, 2) @ self.position_queries[..., buckets]
+        scores = (
+            queries @ keys.mT
+            + to_position.unflatten(1, (rows, wanted)).gather(3, distance)
+            + from_position.unflatten(1, (rows, length)).gather(3, distance.mT).mT
+        )
+        attention = torch.add(padding, scores, alpha=(3 * HEAD_WIDTH) ** -0.5).softmax(-1)
+        attended = (attention @ values).permute(1, 2, 0, 3).flatten(2)
+
+        states = self.attention_norm(states[:, :wanted] + self.mix(attended))
+        output: Tensor = self.output_norm(states + self.narrow(gelu(self.widen(states))))
+        return output
+
+
+def _bucket(distance: Tensor) -> Tensor:
+    """The row of the position table: exact for near tokens, logarithmic for far ones."""
+    near = EXACT_DISTANCES
+    growth = (distance.abs().clamp(min=near) / near).log() / math.log((MAX_TOKENS - 1) / near)
+    far = ((growth * (near - 1)).ceil().long() + near) * distance.sign()
+    return torch.where(distance.abs() <= near, distance, far) + 2 * near
+
+
+class Deberta(nn.Module):
+    words: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        weights = load_file(DEBERTA_NLI.fetch("model.safetensors"))
+        words = weights["deberta.embeddings.word_embeddings.weight"]
+        self.register_buffer("words", words, persistent=False)
+        self.word_norm = Norm(weights, "deberta.embeddings.LayerNorm")
+        position_norm = Norm(weights, "deberta.encoder.LayerNorm")
+        positions = position_norm(weights["deberta.encoder.rel_embeddings.weight"])
+        self.layers = nn.ModuleList(Layer(weights, index, positions) for index in range(LAYERS))
+        self.pool = AdaptedLinear(weights, "pooler.dense")
+        self.classify = AdaptedLinear(weights, "classifier")
+
+    def forward(self, ids: Tensor) -> Tensor:
+        """Logits of supported, contradicted and unsupported, for rows padded with zeros."""
+        states = self.word_norm(embedding(ids, self.words))
+        padding = states.new_zeros(ids.shape).masked_fill(ids == 0, -math.inf)[:, None]
+        for index, layer in enumerate(self.layers, 1):
+            states = layer(states, padding, 1 if index == LAYERS else ids.shape[1])
+        logits: Tensor = self.classify(gelu(self.pool(states[:, 0])))
+        return logits[:, ENTAILMENT_CONTRADICTION_NEUTRAL].float()
+
+    def merge_adapter(self) -> None:
+        """Folds the adapter into the weights, after which it costs nothing and cannot train."""
+        for module in self.modules():
+            if isinstance(module, AdaptedLinear):
+                module.merge()

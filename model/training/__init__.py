@@ -1,0 +1,1 @@
+"""Fitting a checkpoint to labelled answers. Serving imports nothing from here."""

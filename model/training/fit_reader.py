@@ -1,0 +1,91 @@
+"""Tunes the cross-encoder's adapter on one sentence and one claim at a time."""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch.nn.functional import cross_entropy
+
+from model.batching import by_token_budget, padded
+from model.cases import CONTRADICTED, GROUNDINGS, SUPPORTED, UNSUPPORTED
+from model.examples import Example
+from model.progress import console, with_bar
+from model.reader.reader import Pair, Reader
+from model.text.claims import claims
+from model.text.vectors import WordVectors
+from model.training.snapshot import Snapshot, set_rate
+
+STEP_TOKENS = 800
+# Long pairs cost the most and teach the least for it.
+LONGEST_PAIR = 110
+STEPS_BETWEEN_SAVES = 100
+
+_REVERSED = {SUPPORTED: CONTRADICTED, CONTRADICTED: SUPPORTED, UNSUPPORTED: UNSUPPORTED}
+
+
+def labelled_pairs(examples: Sequence[Example], vectors: WordVectors) -> list[tuple[Pair, int]]:
+    labels: dict[Pair, int] = {}
+    decided_yes_or_no: dict[Pair, int] = {}
+    for example in examples:
+        context, answer = example.case.context, example.case.answer
+        if example.targets.grounding is None or not context.evidence:
+            continue
+        grounding = GROUNDINGS.index(example.targets.grounding)
+        position = example.targets.decisive
+        if position is None:
+            embedded = vectors.embed([f"{context.question} {answer}", *context.evidence])
+            position = int((embedded[1:] @ embedded[0]).argmax())
+        made = claims(context.question, answer)
+        # A contradicted answer may have its yes or no right and a detail wrong.
+        for claim in made[-1:] if grounding == CONTRADICTED else made:
+            pair = Pair(context.evidence[position], claim.text)
+            labels[pair] = _REVERSED[grounding] if claim.polarity < 0 else grounding
+            if claim.polarity and grounding != UNSUPPORTED:
+                decided_yes_or_no[pair] = labels[pair]
+    # Telling yes from no is the hardest part and has the fewest rows, so those are seen twice.
+    return [*labels.items(), *decided_yes_or_no.items()]
+
+
+def fit_reader(
+    reader: Reader,
+    pairs: Sequence[tuple[Pair, int]],
+    *,
+    rate: float,
+    seed: int,
+    snapshot_path: Path,
+) -> None:
+    """One pass over the pairs."""
+    shuffler = random.Random(seed)
+    pairs = shuffler.sample(pairs, len(pairs))
+    tokens = reader.tokenize([pair for pair, _ in pairs])
+    labels = torch.tensor([label for _, label in pairs])
+    groups = by_token_budget([len(ids) for ids in tokens], STEP_TOKENS // 2)
+    halves = [group for group in groups if len(tokens[group[-1]]) <= LONGEST_PAIR]
+    shuffler.shuffle(halves)
+    # Two lengths to a step, since pairs of one length tend to be of one kind.
+    steps = [halves[start : start + 2] for start in range(0, len(halves), 2)]
+    pairs_per_step = sum(map(len, halves)) / max(len(steps), 1)
+
+    network, device = reader.network, reader.network.words.device
+    optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98))
+    snapshot = Snapshot(snapshot_path, network, optimizer)
+    first = int(snapshot.restore().get("steps", 0))
+    losses: list[float] = []
+    for step in with_bar(range(first, len(steps)), "Tuning the cross-encoder"):
+        set_rate(optimizer, rate, step / len(steps))
+        for group in steps[step]:
+            logits = network(padded([tokens[row] for row in group]).to(device))
+            each = cross_entropy(
+                logits, labels[group].to(device), reduction="none", label_smoothing=0.03
+            )
+            (each.sum() / pairs_per_step).backward()
+            losses += each.tolist()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+        if (step + 1) % STEPS_BETWEEN_SAVES == 0 or step + 1 == len(steps):
+            snapshot.save({"steps": torch.tensor(step + 1)})
+            loss = sum(losses) / len(losses)
+            console.print(f"cross-encoder step {step + 1} of {len(steps)}: loss {loss:.3f}")
+            losses.clear()

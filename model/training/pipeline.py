@@ -1,0 +1,210 @@
+"""From labelled answers to a checkpoint: triage, the network, the cross-encoder, calibration."""
+
+import hashlib
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import torch
+from torch import Tensor
+
+from model.cases import PROFILES
+from model.checkpoint import (
+    DESCRIPTION_FILE,
+    FORMAT_VERSION,
+    Checkpoint,
+    Description,
+    prefixed,
+    section,
+)
+from model.errors import ModelError
+from model.examples import HELD_BACK_PERCENT, Example, split_by_product
+from model.fusion import Fusion, Signals
+from model.inference import Inference
+from model.network.amif import Amif
+from model.network.config import VARIANTS, NetworkConfig
+from model.network.metadata import MAX_CATEGORIES, category_name
+from model.policy import Thresholds
+from model.progress import console, with_bar
+from model.reader.reader import Reader
+from model.runtime import Runtime
+from model.text.vectors import WordVectors
+from model.training.calibration import Aims, calibrate
+from model.training.fit_network import fit_network
+from model.training.fit_reader import fit_reader, labelled_pairs
+from model.triage.fitting import fit_answers, fit_questions
+
+NETWORK_RATE, READER_RATE = 3e-3, 8e-4
+# Going on from a trained model at the full rate would wipe out what it knows.
+FINE_TUNING_SHARE = 0.25
+ROWS_FOR_A_CATEGORY = 20
+MOST_CALIBRATION_ROWS = 5000
+_OBSERVED_AT_ONCE = 128
+
+
+class Plan(msgspec.Struct, frozen=True, kw_only=True):
+    start: Path | None = None
+    """The checkpoint to go on from, or else the shipped one. From scratch, it gives the triage."""
+    scratch: bool = False
+    variant: str = "full"
+    glove: Path | None = None
+    epochs: int
+    tune_reader: bool = True
+    seed: int = 0
+
+
+def train(
+    examples: Sequence[Example], out: Path, plan: Plan, aims: Aims, device: str = "auto"
+) -> Checkpoint:
+    """Writes the checkpoint to `out`. Called again after an interruption, it goes on."""
+    if (out / DESCRIPTION_FILE).exists():
+        raise ModelError(f"{out} already holds a model: name another folder, or remove that one")
+    learned, held_back = _split(examples)
+    runtime = Runtime(device, "fp32")
+    start = Checkpoint.load(plan.start)
+    triage = _fit_triage(examples, section(start.tensors, "triage"))
+    torch.manual_seed(plan.seed)
+    if plan.scratch:
+        start = _untrained(plan, learned)
+    progress = progress_folder(out, examples, plan)
+
+    config = _with_categories(start.description.network, learned)
+    description = msgspec.structs.replace(start.description, network=config)
+    checkpoint = Checkpoint(description, start.tensors | triage)
+    checkpoint.tensors.update(
+        _fit_networks(checkpoint, learned, held_back, plan, runtime.device, progress)
+    )
+    checkpoint = _calibrated(checkpoint, held_back, aims, runtime)
+    checkpoint.save(out)
+    shutil.rmtree(progress, ignore_errors=True)
+    return checkpoint
+
+
+def progress_folder(out: Path, examples: Sequence[Example], plan: Plan) -> Path:
+    """Named after the data and the plan, so that only the same training resumes."""
+    run = msgspec.json.encode((examples, plan), enc_hook=str)
+    return out / f"progress-{hashlib.sha256(run).hexdigest()[:12]}"
+
+
+def _split(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
+    labelled = [e for e in examples if e.targets.veracity_label or e.targets.grounding]
+    if not labelled:
+        if any(e.targets.question_kind or e.targets.answer_kind for e in examples):
+            return [], []
+        raise ModelError("no row has a label, votes or a grounding to learn from")
+    learned, held_back = split_by_product(labelled)
+    if not learned or not held_back:
+        products = len({example.product_id for example in labelled})
+        raise ModelError(
+            f"the labelled rows cover too few products ({products}) to hold back "
+            f"{HELD_BACK_PERCENT}% of them and learn from the rest"
+        )
+    console.print(f"learning from {len(learned):,} rows, with {len(held_back):,} held back")
+    return learned, held_back
+
+
+def _untrained(plan: Plan, learned: Sequence[Example]) -> Checkpoint:
+    vectors = WordVectors.from_glove(plan.glove) if plan.glove else WordVectors.load()
+    config = msgspec.structs.replace(NetworkConfig(), **VARIANTS[plan.variant])
+    network = Amif(config, vectors.table)
+    network.encoder.fit_match_axes()
+    fusion = Fusion()
+    fusion.trust_network(
+        veracity=any(example.targets.veracity_label for example in learned),
+        grounding=any(example.targets.grounding for example in learned),
+    )
+    tensors = prefixed("network", network.state_dict())
+    tensors |= prefixed("reader", Reader().network.state_dict())
+    for profile in PROFILES:
+        tensors |= prefixed(f"fusion-{profile}", fusion.state_dict())
+    description = Description(FORMAT_VERSION, config, dict.fromkeys(PROFILES, Thresholds()))
+    if plan.glove:
+        description = msgspec.structs.replace(description, tokenizer=vectors.tokenizer.to_str())
+        tensors["vectors"] = vectors.table
+    return Checkpoint(description, tensors)
+
+
+def _with_categories(config: NetworkConfig, learned: Sequence[Example]) -> NetworkConfig:
+    counts = Counter(category_name(example.case.category) for example in learned)
+    common = [name for name, count in counts.most_common() if name and count >= ROWS_FOR_A_CATEGORY]
+    categories = tuple(dict.fromkeys([*config.categories, *common]))[:MAX_CATEGORIES]
+    return msgspec.structs.replace(config, categories=categories)
+
+
+def _fit_triage(examples: Sequence[Example], weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    embed, fitted = WordVectors.load().embed, {}
+    questions = {e.case.context.question: k for e in examples if (k := e.targets.question_kind)}
+    if questions:
+        fitted |= fit_questions(list(questions), list(questions.values()), embed)
+    answers = [(e.case, kind) for e in examples if (kind := e.targets.answer_kind)]
+    if answers:
+        asked, said = [c.context.question for c, _ in answers], [c.answer for c, _ in answers]
+        fitted |= fit_answers(asked, said, [kind for _, kind in answers], embed)
+    return prefixed("triage", weights | {k: torch.from_numpy(v) for k, v in fitted.items()})
+
+
+def _fit_networks(
+    checkpoint: Checkpoint,
+    learned: Sequence[Example],
+    held_back: Sequence[Example],
+    plan: Plan,
+    device: torch.device,
+    progress: Path,
+) -> dict[str, Tensor]:
+    if not plan.epochs or not learned:
+        return {}
+    pace = 1.0 if plan.scratch else FINE_TUNING_SHARE
+    pairs = labelled_pairs(learned, WordVectors.load())
+    network = checkpoint.network().to(device)
+    if not plan.scratch and not pairs:
+        # With no rows to keep it right, grounding stays exactly as it is.
+        network.requires_grad_(False)
+        for parameter in network.veracity_parameters():
+            parameter.requires_grad_(True)
+    fit_network(
+        network,
+        checkpoint.vectors,
+        learned,
+        held_back,
+        epochs=plan.epochs,
+        rate=NETWORK_RATE * pace,
+        seed=plan.seed,
+        snapshot_path=progress / "network.safetensors",
+    )
+    tensors = prefixed("network", network.state_dict())
+    if pairs and plan.tune_reader:
+        reader = Reader()
+        checkpoint.restore(reader.network, "reader")
+        reader.network.to(device)
+        path = progress / "reader.safetensors"
+        fit_reader(reader, pairs, rate=READER_RATE * pace, seed=plan.seed, snapshot_path=path)
+        tensors |= prefixed("reader", reader.network.state_dict())
+    return tensors
+
+
+def _calibrated(
+    checkpoint: Checkpoint, held_back: Sequence[Example], aims: Aims, runtime: Runtime
+) -> Checkpoint:
+    if not held_back:
+        return checkpoint
+    # Spread over all rows, since files tend to hold one kind after another.
+    rows = held_back[:: -(-len(held_back) // MOST_CALIBRATION_ROWS)]
+    tensors, thresholds = dict(checkpoint.tensors), dict(checkpoint.description.thresholds)
+    for profile in PROFILES:
+        signals = observe(Inference(checkpoint, profile, runtime), rows, f"Calibrating {profile}")
+        fusion = checkpoint.fusion(profile)
+        targets = [example.targets for example in rows]
+        thresholds[profile] = calibrate(fusion, thresholds[profile], signals, targets, aims)
+        tensors |= prefixed(f"fusion-{profile}", fusion.state_dict())
+    description = msgspec.structs.replace(checkpoint.description, thresholds=thresholds)
+    return Checkpoint(description, tensors)
+
+
+def observe(inference: Inference, examples: Sequence[Example], description: str) -> Signals:
+    parts = []
+    for first in with_bar(range(0, len(examples), _OBSERVED_AT_ONCE), description):
+        cases = [example.case for example in examples[first : first + _OBSERVED_AT_ONCE]]
+        parts.append(inference.observe(cases, inference.encode_each(cases)).signals)
+    return Signals(*(torch.cat(column) for column in zip(*parts, strict=True)))

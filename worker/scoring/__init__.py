@@ -1,0 +1,1 @@
+"""The one scoring path, shared by both workers and by `amif score`."""

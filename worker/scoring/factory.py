@@ -1,0 +1,74 @@
+"""Builds a scorer from the settings."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+import torch
+from redis.asyncio import Redis
+
+from model.checkpoint import Checkpoint
+from model.judge import Judge
+from model.runtime import Runtime
+from model.text.vectors import WordVectors
+from retrieval.retriever import Retriever
+from retrieval.store import Store
+from worker.errors import UserError
+from worker.evidence import open_store
+from worker.scoring.cache import DEADLINE_SECONDS, Cache, MemoryCache, RedisCache
+from worker.scoring.scorer import Scorer
+from worker.settings import Settings
+
+
+def load_judge(settings: Settings, model: Path | None = None) -> Judge:
+    """The model in `model`, or else the one that the settings name, warmed up."""
+    if settings.threads:
+        torch.set_num_threads(settings.threads)
+    runtime = Runtime(settings.device, settings.precision)
+    judge = Judge(Checkpoint.load(model or settings.model), settings.profile, runtime)
+    judge.warm_up()
+    return judge
+
+
+def retriever_for(store: Store) -> Retriever:
+    return Retriever(store, WordVectors.load().embed)
+
+
+def connect_redis(settings: Settings) -> Redis:
+    tls = {"ssl_ca_certs": str(settings.redis_ca_file)} if settings.redis_ca_file else {}
+    try:
+        # RESP2, which old servers and proxies speak too.
+        return Redis.from_url(
+            settings.redis_url.get_secret_value(),
+            protocol=2,
+            socket_connect_timeout=DEADLINE_SECONDS,
+            socket_timeout=DEADLINE_SECONDS,
+            **tls,
+        )
+    except ValueError:
+        raise UserError("AMIF_REDIS_URL must look like redis://HOST:PORT/0 or rediss://") from None
+
+
+@asynccontextmanager
+async def open_scorer(settings: Settings) -> AsyncIterator[Scorer]:
+    """The workers' scorer: Elasticsearch for evidence, and Redis unless it is turned off."""
+    async with AsyncExitStack() as stack:
+        cache: Cache = MemoryCache(settings.cache_seconds)
+        if settings.redis_url.get_secret_value():
+            redis = await stack.enter_async_context(connect_redis(settings))
+            cache = RedisCache(redis, settings.cache_seconds)
+        store = await stack.enter_async_context(open_store(settings))
+        yield await stack.enter_async_context(scorer_over(store, cache, settings))
+
+
+@asynccontextmanager
+async def scorer_over(store: Store, cache: Cache, settings: Settings) -> AsyncIterator[Scorer]:
+    # One thread: the model takes one batch at a time, and is warmed up where it will run.
+    executor = ThreadPoolExecutor(1, "inference")
+    try:
+        judge = await asyncio.get_running_loop().run_in_executor(executor, load_judge, settings)
+        yield Scorer(judge, retriever_for(store), cache, executor, with_text=settings.verdict_text)
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
