@@ -10,7 +10,7 @@ from structlog.typing import Processor
 REPEAT_SECONDS = 10.0
 
 # Their errors repeat what we report ourselves, and some quote the record that was being handled.
-_SILENT_LIBRARIES = ("kafka", "elastic_transport")
+_SILENT_LIBRARIES = ("kafka", "elastic_transport", "faust", "mode")
 
 
 class QuietRepeats(logging.Filter):

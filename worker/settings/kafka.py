@@ -41,6 +41,8 @@ class KafkaSettings(BaseModel):
     replay_batch_size: int = Field(256, ge=1, le=4096)
     replay_yield_seconds: float = Field(1.0, gt=0)
     """The replay worker pauses while a live answer has waited longer than this."""
+    max_scoring_failures: int = Field(20, ge=0)
+    """When scoring raises for more answers in a row than this, the worker stops."""
 
     metrics_host: str = "127.0.0.1"
     """Where a worker serves its metrics and probes."""

@@ -1,0 +1,1 @@
+"""Topics, and the tools that read and write them with kafka-python."""
