@@ -1,0 +1,1 @@
+"""The live and replay workers: records in, confirmed verdicts out, offsets last."""
