@@ -11,7 +11,7 @@ install: .venv/.installed
 
 .venv/.installed: pyproject.toml
 	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/python -m pip install --quiet uv; }
-	$(BIN)/uv pip install --python $(BIN)/python --editable ".[dev]"
+	$(BIN)/uv pip install --compile-bytecode --python $(BIN)/python --editable ".[dev]"
 	touch $@
 
 ## Start Kafka, OpenSearch and Redis on loopback. Their data stays until `make reset`.

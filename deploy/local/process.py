@@ -25,12 +25,12 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def eventually(condition: Callable[[], object], seconds: float) -> bool:
+def eventually(condition: Callable[[], object], seconds: float, every: float = 0.1) -> bool:
     """Whether `condition` came true in time."""
     polling = Retrying(
         retry=retry_if_not_result(bool),
         stop=stop_after_delay(seconds),
-        wait=wait_fixed(0.1),
+        wait=wait_fixed(every),
         retry_error_callback=lambda _: False,
     )
     return bool(polling(condition))
@@ -39,6 +39,8 @@ def eventually(condition: Callable[[], object], seconds: float) -> bool:
 class Server(ABC):
     name: ClassVar[str]
     default_port: ClassVar[int]
+    setting: ClassVar[str]
+    """The setting that `address` is for."""
     greeting: ClassVar[bytes]
     """A request that only a ready server of this kind answers with `expected_reply` in it."""
     expected_reply: ClassVar[bytes]
@@ -53,8 +55,7 @@ class Server(ABC):
 
     @property
     @abstractmethod
-    def address(self) -> str:
-        """What the matching AMIF_* setting should be."""
+    def address(self) -> str: ...
 
     @abstractmethod
     def prepare(self) -> list[str]:

@@ -25,6 +25,7 @@ def java(*arguments: str) -> list[str]:
 class Kafka(Server):
     name = "Kafka"
     default_port = 9092
+    setting = "kafka_servers"
     # An ApiVersions request whose correlation id, which the reply repeats, spells "amif".
     greeting = b"\x00\x00\x00\x0a\x00\x12\x00\x00amif\x00\x00"
     expected_reply = b"amif\x00\x00"
@@ -61,6 +62,7 @@ class Kafka(Server):
             "transaction.state.log.num.partitions": 1,
             "group.initial.rebalance.delay.ms": 0,
             "log.cleaner.dedupe.buffer.size": 8 << 20,
+            "log.cleaner.backoff.ms": 2000,
             "num.network.threads": 2,
             "num.io.threads": 2,
             **self.properties,
@@ -85,6 +87,7 @@ class Kafka(Server):
 class OpenSearch(Server):
     name = "OpenSearch"
     default_port = 9200
+    setting = "elasticsearch_url"
     greeting = b"GET /_cluster/health?wait_for_status=yellow&timeout=1s HTTP/1.0\r\n\r\n"
     expected_reply = b" 200 OK"
     refuses_root = True
@@ -129,6 +132,7 @@ class OpenSearch(Server):
 class Redis(Server):
     name = "Redis"
     default_port = 6379
+    setting = "redis_url"
     greeting = b"ECHO amif\r\n"
     expected_reply = b"$4\r\namif"
     arguments: Sequence[str] = ()
