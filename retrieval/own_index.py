@@ -4,17 +4,20 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from msgspec.structs import asdict
+
 from retrieval.client import Client, Rejected, index_path
 from retrieval.errors import RetrievalError
 from retrieval.records import Document, DocumentDeletion
-from retrieval.terms import ANALYSIS
+from retrieval.terms import terms
 
 FORMAT_VERSION = 1
+"""Raise it with any change to the mapping or to `terms`."""
 _BULK_DOCUMENTS, _BULK_CHARACTERS = 1_000, 2_000_000
 
 _DEFINITION = {
     # One shard gives every product the same term statistics, as the embedded store does.
-    "settings": {"number_of_shards": 1, "auto_expand_replicas": "0-1", "analysis": ANALYSIS},
+    "settings": {"number_of_shards": 1, "auto_expand_replicas": "0-1"},
     "mappings": {
         "_meta": {"amif_format": FORMAT_VERSION},
         "dynamic": "strict",
@@ -22,7 +25,9 @@ _DEFINITION = {
             "doc_id": {"type": "keyword"},
             "product_id": {"type": "keyword"},
             "kind": {"type": "keyword"},
-            "text": {"type": "text", "analyzer": "terms", "index_options": "freqs"},
+            "text": {"type": "text", "index": False},
+            # Stemmed by us, so that every server and the embedded store see the same terms.
+            "terms": {"type": "text", "analyzer": "whitespace", "index_options": "freqs"},
         },
     },
 }
@@ -75,7 +80,8 @@ class OwnIndex:
         lines: list[Any] = []
         for change in chunk:
             if isinstance(change, Document):
-                lines += [{"index": {"_id": change.doc_id}}, change]
+                stored = asdict(change) | {"terms": " ".join(terms(change.text))}
+                lines += [{"index": {"_id": change.doc_id}}, stored]
             else:
                 lines.append({"delete": {"_id": change.doc_id}})
 

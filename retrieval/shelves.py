@@ -14,6 +14,7 @@ from retrieval.records import (
 )
 from retrieval.sources import Source
 from retrieval.store import MOST_LISTING_DOCUMENTS, MOST_SHOPPER_DOCUMENTS, Search
+from retrieval.terms import terms
 
 Json = dict[str, Any]
 
@@ -36,7 +37,7 @@ class OwnShelf:
 
     def request(self, search: Search) -> Json:
         filters = [{"term": {"product_id": search.product_id}}, {"terms": {"kind": self._kinds}}]
-        body = _request(filters, search.words, ["text"], self._size)
+        body = _request(filters, " ".join(terms(search.words)), ["terms"], self._size)
         return body | {"_source": ["kind", "text"], "sort": ["_score", "doc_id"]}
 
     def documents(self, hit: Json, product_id: str) -> Iterator[Document]:

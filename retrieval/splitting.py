@@ -1,8 +1,12 @@
 """Cuts shops' text, run-on lists of specifications included, into short sentences."""
 
 import re
+from itertools import islice
 
 MAX_SENTENCE_CHARACTERS = 280
+# The model reads 64 word pieces of a sentence, and a list of model numbers gets there early.
+_MOST_PIECES = 58
+_WORD_PIECE = re.compile(r"[A-Z]?[a-z]{1,9}|[A-Z]{1,3}|\d{1,2}|\S")
 
 _ABBREVIATIONS = "approx|appr|dr|e\\.g|i\\.e|mr|mrs|st|vs|wt"
 _UNITS = "cm|cu|etc|fl|ft|gal|in|inc|lb|lbs|max|min|mm|no|oz|qt|sq"
@@ -42,12 +46,20 @@ def _sentences(line: str) -> list[str]:
 
 
 def _shorten(sentence: str) -> list[str]:
-    pieces, start = [], 0
-    while (left := len(sentence) - start) > MAX_SENTENCE_CHARACTERS:
-        # Leave the last piece long enough to mean something.
-        end = start + min(MAX_SENTENCE_CHARACTERS, left - 60)
-        cuts = (sentence.rfind(pause, start + 80, end) + 1 for pause in _PAUSES)
+    parts, start = [], 0
+    while (left := len(sentence) - start) > (room := _room(sentence, start)):
+        end = start + min(room, left - room // 4)  # leaves a last part that means something
+        cuts = (sentence.rfind(pause, start + room // 3, end) + 1 for pause in _PAUSES)
         cut = next((cut for cut in cuts if cut), end)
-        pieces.append(sentence[start:cut])
+        parts.append(sentence[start:cut])
         start = cut
-    return [*pieces, sentence[start:]]
+    return [*parts, sentence[start:]]
+
+
+def _room(sentence: str, start: int) -> int:
+    """How many characters from `start` on fit in one sentence."""
+    if len(sentence) - start > _MOST_PIECES:
+        pieces = _WORD_PIECE.finditer(sentence, start, start + MAX_SENTENCE_CHARACTERS)
+        if first_too_many := next(islice(pieces, _MOST_PIECES, None), None):
+            return first_too_many.start() - start
+    return MAX_SENTENCE_CHARACTERS

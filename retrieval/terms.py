@@ -3,7 +3,6 @@
 import re
 import threading
 from functools import lru_cache
-from typing import Any
 
 import Stemmer
 
@@ -22,18 +21,6 @@ _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 _WORD = re.compile(r"[^\W_]+")
 # Keeps a search far below the 1,024 clauses that every server allows.
 _MOST_SEARCH_WORDS, _MOST_SEARCH_CHARACTERS = 32, 300
-
-# `terms` as an Elasticsearch analyser. A test holds the two to the same output.
-ANALYSIS: dict[str, Any] = {
-    "tokenizer": {
-        "words": {"type": "pattern", "pattern": r"[\p{L}\p{Nl}\p{No}]+|\p{Nd}+", "group": 0}
-    },
-    "filter": {
-        "stop_words": {"type": "stop", "stopwords": sorted(STOP_WORDS)},
-        "stems": {"type": "snowball", "language": "Porter"},
-    },
-    "analyzer": {"terms": {"tokenizer": "words", "filter": ["lowercase", "stop_words", "stems"]}},
-}
 
 _stemmer = Stemmer.Stemmer("porter", 0)
 _stemmer_lock = threading.Lock()  # a stemmer has internal state

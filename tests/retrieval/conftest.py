@@ -1,4 +1,5 @@
 import asyncio
+import os
 import ssl
 import uuid
 from contextlib import aclosing
@@ -17,9 +18,15 @@ def embed():
     return WordVectors.load().embed
 
 
+@pytest.fixture(scope="session")
+def server_url(request):
+    """The local OpenSearch, unless TEST_ELASTICSEARCH_URL names another server to try."""
+    return os.environ.get("TEST_ELASTICSEARCH_URL") or request.getfixturevalue("elasticsearch_url")
+
+
 @pytest.fixture
-async def client(elasticsearch_url):
-    async with aclosing(Client(elasticsearch_url, patience_seconds=60)) as client:
+async def client(server_url):
+    async with aclosing(Client(server_url, patience_seconds=60)) as client:
         yield client
 
 
@@ -65,8 +72,8 @@ class Proxy:
 
 
 @pytest.fixture
-async def proxy(elasticsearch_url, tmp_path):
-    proxy, authority = Proxy(elasticsearch_url), trustme.CA()
+async def proxy(server_url, tmp_path):
+    proxy, authority = Proxy(server_url), trustme.CA()
     proxy.ca_file = tmp_path / "ca.pem"
     authority.cert_pem.write_to_path(proxy.ca_file)
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)

@@ -14,7 +14,7 @@ from retrieval.own_index import OwnIndex
 from retrieval.records import Document, DocumentDeletion, Query
 from retrieval.retriever import Retriever
 from retrieval.store import Search
-from retrieval.terms import search_words, terms
+from retrieval.terms import search_words
 from worker.files.records import read_answers, read_catalog
 from worker.settings import Settings
 
@@ -48,12 +48,6 @@ async def test_both_stores_give_the_same_evidence_also_where_reviews_must_be_ran
     assert [len(sentences) for sentences in found] == [5] * (len(queries) - 1) + [0]
 
 
-async def test_the_index_finds_the_same_terms_as_we_do(client, index, own):
-    text = "It's 275lbs, isn't it? PS4-compatible café batteries: generously ½ snake_case 2.5mm"
-    reply = await client.call("POST", f"/{index}/_analyze", {"analyzer": "terms", "text": text})
-    assert [token["token"] for token in reply["tokens"]] == terms(text)
-
-
 async def test_a_question_of_thousands_of_terms_is_still_searched(client, index, own):
     await own.apply([Document("1", "p", "review", "Fine")])
     store = await ElasticStore.open(client, index, ())
@@ -79,13 +73,12 @@ async def test_a_missing_or_foreign_index_is_an_error_at_start_up(client, index)
         await OwnIndex(client, index).create()
 
 
-async def test_amif_index_loads_the_good_rows_and_fails_for_the_bad(elasticsearch_url, index):
+async def test_amif_index_loads_the_good_rows_and_fails_for_the_bad(server_url, index):
     result = await asyncio.to_thread(
         subprocess.run,
         [Path(sys.executable).with_name("amif"), "index", "-"],
         input="doc_id;product_id;kind;text\n1;p;title;Stool\n2;p;title;\n3;p;review;Good\n",
-        env=os.environ
-        | {"AMIF_ELASTICSEARCH_URL": elasticsearch_url, "AMIF_EVIDENCE_INDEX": index},
+        env=os.environ | {"AMIF_ELASTICSEARCH_URL": server_url, "AMIF_EVIDENCE_INDEX": index},
         capture_output=True,
         text=True,
     )

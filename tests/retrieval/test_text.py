@@ -11,6 +11,7 @@ from retrieval.splitting import MAX_SENTENCE_CHARACTERS, split_sentences
         ('See <a href="x?a=1&amp;b=2">this</a>&#8226 5&amp;quot;', 'See this• 5"'),
         ("<style>p {}</style><!-- x -->Soft<script type='a'>if (a<b) go()</script>", "Soft"),
         ("&lt;b&gt;Bold&lt;/b&gt;\x1b", "Bold"),
+        ("\x1b[32mNo\xa0break\x1b[0m", "No break"),
     ],
 )
 def test_markup_is_removed(marked, plain):
