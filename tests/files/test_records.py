@@ -30,7 +30,8 @@ CSV = (
     "008,0042,Café safe?,NA,\n"
 )
 EXCEL = (
-    "\ufeffsep=;\r\nAnswers, March;;;;\r\n;;;;\r\nAnswer ID;PRODUCT_ID; Question;Answer;answeredAt;\r\n"
+    "\ufeffsep=;\r\nAnswers, March;;;;\r\n;;;;\r\n"
+    "Answer ID;PRODUCT_ID; Question;Answer;answeredAt;\r\n"
     '007;0042;"How wide; how tall?";"It is 5"" wide,\r\nI think";2024-03-01;\r\n;;;;\r\n\r\n'
     "008;0042;Café safe?;NA\r\n"
 )
@@ -65,7 +66,8 @@ def test_every_text_format_gives_the_same_answers_gzipped_or_not(read, name):
 def test_parquet_gives_the_same_answers_gzipped_or_not(read):
     rows = [row | {"answered_at": a.answered_at} for row, a in zip(ROWS, EXPECTED, strict=True)]
     sink = pyarrow.BufferOutputStream()
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), sink)
+    table = pyarrow.Table.from_pylist(rows)
+    pyarrow.parquet.write_table(table.rename_columns([n.upper() for n in table.column_names]), sink)
     content = sink.getvalue().to_pybytes()
     assert read("a.parquet", content) == (EXPECTED, [])
     assert read("a.parquet.gz", gzip.compress(content)) == (EXPECTED, [])
@@ -139,6 +141,14 @@ def test_a_review_export_becomes_a_catalogue_by_settings_alone(read):
     documents, bad = read("r.csv", table, read_catalog, catalog_fields=paths, catalog_kind="review")
     assert documents == [Document("r1", "01", "review", "Fits well"), DocumentDeletion("r2")]
     assert not bad
+
+
+def test_one_id_for_two_products_is_reported_unless_it_was_deleted_between(read):
+    table = "doc_id,product_id,kind,text,deleted\n1,p,title,A\n1,q,title,B\n1,,,,1\n1,q,title,C\n"
+    changes, bad = read("c.csv", table, read_catalog)
+    assert changes[-1] == Document("1", "q", "title", "C")
+    assert [row.line for row in bad] == [3]
+    assert "another product" in bad[0].reason
 
 
 def test_bad_rows_are_printed_and_fail_the_command_at_its_end(tmp_path, capsys):

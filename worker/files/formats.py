@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import IO, cast
 
 from worker.errors import UserError
+from worker.files.columns import Columns
 from worker.files.json_rows import read_json_array, read_json_lines
 from worker.files.rows import WRONG_ENCODING, BadRow, Row, UnreadableFile
-from worker.files.table_rows import Columns, read_table
+from worker.files.table_rows import read_table
 
 _JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 _ARRAY_OF_OBJECTS = re.compile(r"\s*\[\s*(\{|\]?\s*$)")
@@ -33,7 +34,7 @@ def read_file(path: Path, columns: Columns, encoding: str) -> Iterator[Row | Bad
             if magic == b"PAR1":
                 from worker.files.parquet_rows import read_parquet  # pyarrow is slow to import
 
-                yield from read_parquet(cast(IO[bytes], stream))
+                yield from read_parquet(cast(IO[bytes], stream), columns)
             elif magic in _WORKBOOK_MAGIC:
                 raise UnreadableFile("is a workbook or a ZIP archive: save it as CSV UTF-8")
             else:
@@ -56,6 +57,7 @@ def _read_text(path: Path, text: Iterator[str], columns: Columns) -> Iterator[Ro
         if not line.isspace():
             break
     else:
+        print(f"{path}: the file is empty", file=sys.stderr)
         return
     first, lines = head[-1], chain(head, text)
     if first.count("\0") > len(first) // 3:

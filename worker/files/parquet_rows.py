@@ -7,12 +7,15 @@ import msgspec
 import pyarrow
 import pyarrow.parquet
 
+from worker.files.columns import Columns
 from worker.files.rows import Row, UnreadableFile
 
 
-def read_parquet(stream: IO[bytes]) -> Iterator[Row]:
+def read_parquet(stream: IO[bytes], columns: Columns) -> Iterator[Row]:
     try:
-        batches = pyarrow.parquet.ParquetFile(stream).iter_batches(batch_size=1024)
+        file = pyarrow.parquet.ParquetFile(stream)
+        names = columns.recognise(file.schema_arrow.names)
+        batches = (batch.rename_columns(names) for batch in file.iter_batches(batch_size=1024))
         records = (record for batch in batches for record in batch.to_pylist())
         for number, record in enumerate(records, 1):
             # Older writers store text as plain bytes.

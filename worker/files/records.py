@@ -5,15 +5,18 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import msgspec
+from cachetools import FIFOCache
 
 from retrieval.records import KINDS, MAX_DOCUMENT_CHARACTERS, Document, DocumentDeletion
 from worker.events.answer import Answer, Deletion
 from worker.events.decoding import AnswerDecoder
 from worker.events.fields import Fields, InvalidRecord
+from worker.files.columns import Columns
 from worker.files.formats import read_file
 from worker.files.rows import BadRow, Row
-from worker.files.table_rows import Columns
 from worker.settings.input import AnswerField, CatalogField, InputSettings
+
+_RECENT_DOCUMENTS = 100_000
 
 Record = TypeVar("Record")
 OnBadRow = Callable[[BadRow], None]
@@ -38,12 +41,23 @@ def read_catalog(
     required = ["doc_id", "product_id", "text", *([] if settings.catalog_kind else ["kind"])]
     columns = _columns(get_args(CatalogField), required, settings.catalog_fields, "CATALOG")
     rows = read_file(path, columns, settings.file_encoding)
-    for _, document in _convert(rows, lambda row: _document(row, settings), on_bad_row):
-        yield document
+    products: FIFOCache[str, str] = FIFOCache(_RECENT_DOCUMENTS)
+
+    def convert(row: Mapping[str, Any]) -> Document | DocumentDeletion:
+        fields = Fields(row, settings.catalog_fields)
+        change = _document(fields, settings)
+        if isinstance(change, DocumentDeletion):
+            products.pop(change.doc_id, None)
+        # Ids that start again with each product would silently replace one another.
+        elif products.setdefault(change.doc_id, change.product_id) != change.product_id:
+            raise fields.invalid("doc_id", "is already used by another product in this file")
+        return change
+
+    for _, change in _convert(rows, convert, on_bad_row):
+        yield change
 
 
-def _document(row: Mapping[str, Any], settings: InputSettings) -> Document | DocumentDeletion:
-    fields = Fields(row, settings.catalog_fields)
+def _document(fields: Fields, settings: InputSettings) -> Document | DocumentDeletion:
     doc_id = fields.required_id("doc_id")
     if fields.flag("deleted"):
         return DocumentDeletion(doc_id)

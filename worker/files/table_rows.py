@@ -2,13 +2,12 @@
 
 import csv
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-import msgspec
-
 from worker.events.fields import MAX_RECORD_BYTES
+from worker.files.columns import Columns
 from worker.files.rows import (
     UNDECODED,
     WRONG_ENCODING,
@@ -23,16 +22,6 @@ _MOST_LINES_ABOVE_HEADER = 50
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+")
 
 csv.field_size_limit(MAX_RECORD_BYTES)
-
-
-class Columns(msgspec.Struct, frozen=True):
-    """What a table's header is recognised by, in the shop's own names."""
-
-    known: tuple[str, ...]
-    required: tuple[str, ...]
-    ids: tuple[str, ...]
-    deleted: str
-    mapping_setting: str
 
 
 def read_table(lines: Iterator[str], columns: Columns) -> Iterator[Row | BadRow]:
@@ -60,13 +49,12 @@ def read_table(lines: Iterator[str], columns: Columns) -> Iterator[Row | BadRow]
 
 def _find_header(lines: Iterator[str], columns: Columns) -> tuple[int, str, list[str]]:
     """The first line that names two known columns, with the delimiter under which it does."""
-    known = {_fold(name): name for name in columns.known}
     for number, line in enumerate(islice(lines, _MOST_LINES_ABOVE_HEADER + 1), 1):
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line[:MAX_RECORD_BYTES]], delimiter=delimiter), [])
-            names = [known.get(_fold(cell), cell.strip(' "\r\n').lower()) for cell in cells]
+            names = columns.recognise(cell.strip(' "').lower() for cell in cells)
             if len(set(names).intersection(columns.known)) >= 2:
-                _check_header(names, columns)
+                columns.check(names)
                 while not names[-1]:
                     names.pop()
                 return number, delimiter, names
@@ -74,23 +62,6 @@ def _find_header(lines: Iterator[str], columns: Columns) -> tuple[int, str, list
         f"found no header row with the columns {', '.join(columns.required)}; "
         f"if they have other names, map them with {columns.mapping_setting}"
     )
-
-
-def _check_header(names: list[str], columns: Columns) -> None:
-    counts = Counter(names)
-    if twice := [name for name in columns.known if counts[name] > 1]:
-        raise UnreadableFile(f"the header names {twice[0]} twice")
-    # A table of deletions needs only its id column.
-    required = columns.ids[:1] if columns.deleted in names else columns.required
-    if missing := [name for name in required if name not in names]:
-        raise UnreadableFile(
-            f"the header has no column {', '.join(missing)}; "
-            f"if it has another name, map it with {columns.mapping_setting}"
-        )
-
-
-def _fold(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def _split_rows(
