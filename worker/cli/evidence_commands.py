@@ -1,10 +1,11 @@
-"""`amif index`."""
+"""`amif index` and `amif doctor`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from worker.cli.console import printable, start
 from worker.errors import UserError
 
 app = typer.Typer()
@@ -22,11 +23,8 @@ def index(
     """
     from worker.evidence import index_catalog
     from worker.files.rows import BadRowReport
-    from worker.logs import configure_logging
-    from worker.settings import load_settings
 
-    configure_logging()
-    settings = load_settings()
+    settings = start()
     if settings.evidence_sources:
         raise UserError(
             "AMIF_EVIDENCE_SOURCES is set, so evidence comes from your own indexes, "
@@ -38,3 +36,22 @@ def index(
     absent = f", {results['not_found']:,} to delete were not there" if results["not_found"] else ""
     print(f"{settings.evidence_index}: {counts}{absent}")
     report.raise_if_any()
+
+
+@app.command(epilog="Example: AMIF_KAFKA_SERVERS=kafka-1:9092 amif doctor")
+def doctor() -> None:
+    """Check the servers, topics, indexes, model and device, and say how to mend what is wrong.
+
+    Changes nothing. Exits 1 if a check fails; warnings alone exit 0.
+    """
+    settings = start()
+    from worker.doctor import examine
+
+    colours, failed = {"ok": "green", "warning": "yellow", "failed": "red"}, []
+    for subject, (status, message) in examine(settings):
+        mark = typer.style(f"{status:7}", colours[status], bold=True)
+        typer.echo(f"{mark}  {subject:13}  {printable(message)}")
+        if status == "failed":
+            failed.append(subject)
+    if failed:
+        raise UserError(f"not ready: {', '.join(failed)}")
