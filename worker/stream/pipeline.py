@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import faust
 import mode
 import structlog
+from faust.app.base import BootStrategy
 
 from worker.events.answer import Deletion
 from worker.kafka.records import Record, position
@@ -34,14 +35,17 @@ class Scoring(NamedTuple):
     outcomes: asyncio.Task[list[Outcome]]
 
 
-class AgentsOnly(faust.App):
+class NoServers(BootStrategy):
     """Without Faust's Kafka clients, web server and tables: see `intake` and `outlet`."""
 
+    enable_kafka = enable_sensors = False
+    enable_web = False
+
+
+class AgentsOnly(faust.App):
+    BootStrategy = NoServers
     failure: BaseException | None = None
     """What ended an agent. It is never restarted, since nothing would rewind its input."""
-
-    class BootStrategy(faust.App.BootStrategy):
-        enable_kafka = enable_web = enable_sensors = False
 
     async def on_first_start(self) -> None:
         """Faust would make a data folder here, and the worker keeps no state."""

@@ -1,0 +1,1 @@
+"""Runs of real workers on real servers: faults, memory, delay, and a plain end-to-end check."""
