@@ -7,7 +7,7 @@ import time
 import structlog
 from structlog.typing import Processor
 
-REPEAT_SECONDS = 10.0
+REPEAT_SECONDS = 60.0
 
 # Their errors repeat what we report ourselves, and some quote the record that was being handled.
 _SILENT_LIBRARIES = ("kafka", "elastic_transport", "faust", "mode")

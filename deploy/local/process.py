@@ -1,4 +1,4 @@
-"""One server process on a loopback port, which outlives the command that started it."""
+"""One server process on a loopback port."""
 
 import fcntl
 import os
@@ -45,6 +45,8 @@ class Server(ABC):
     """A request that only a ready server of this kind answers with `expected_reply` in it."""
     expected_reply: ClassVar[bytes]
     refuses_root: ClassVar[bool] = False
+    detached = False
+    """Whether it outlives a signal to the process group that started it."""
 
     def __init__(self, folder: Path, port: int) -> None:
         self.folder = folder
@@ -98,7 +100,7 @@ class Server(ABC):
                 stdout=log,
                 stderr=log,
                 pass_fds=[pid_file.fileno()],
-                start_new_session=True,
+                start_new_session=self.detached,
                 user=user.pw_uid if user else None,
                 group=user.pw_gid if user else None,
                 extra_groups=[] if user else None,

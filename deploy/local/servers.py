@@ -163,7 +163,9 @@ def standing(kind: type[AnyServer]) -> AnyServer:
     """This checkout's `make up` server, running or not. Its data stays between runs."""
     checkout = downloads.digest(str(Path(__file__).resolve()))
     folder = downloads.cache_folder() / f"servers-{checkout}" / kind.name.lower()
-    return kind(folder, kind.default_port)
+    server = kind(folder, kind.default_port)
+    server.detached = True
+    return server
 
 
 @contextmanager

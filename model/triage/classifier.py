@@ -1,10 +1,11 @@
-"""Says what kind each question and each answer is, with two linear classifiers."""
+"""Linear classifiers of each question's kind, each answer's kind, and its likely votes."""
 
 from collections.abc import Sequence
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
+from model.cases import LABELS
 from model.triage.features import ANSWER_FAMILIES, QUESTION_FAMILIES, Batch, Embed, Families, Sparse
 
 QuestionKind = Literal["factual", "opinion", "social"]
@@ -13,40 +14,57 @@ QUESTION_KINDS: tuple[QuestionKind, ...] = get_args(QuestionKind)
 ANSWER_KINDS: tuple[AnswerKind, ...] = get_args(AnswerKind)
 
 
+class Wording(NamedTuple):
+    """What answers' wording says of them, as logits."""
+
+    kind_scores: np.ndarray
+    label_scores: np.ndarray
+
+    @property
+    def kinds(self) -> list[AnswerKind]:
+        return [ANSWER_KINDS[best] for best in self.kind_scores.argmax(axis=1)]
+
+
 class Triage:
-    """`weights` holds `question.bias`, `answer.bias` and a [features, kinds] matrix a family.
+    """`weights` holds for each task a `TASK.bias`, and a [features, kinds] matrix a family.
 
     A family without weights is not computed.
     """
 
     def __init__(self, weights: dict[str, np.ndarray], embed: Embed) -> None:
-        self.weights = weights
+        self.weights = {"veracity.bias": np.zeros(len(LABELS), np.float32)} | weights
         self._embed = embed
 
     def question_kinds(self, questions: Sequence[str]) -> list[QuestionKind]:
         return [QUESTION_KINDS[best] for best in self.question_scores(questions).argmax(axis=1)]
 
     def answer_kinds(self, questions: Sequence[str], answers: Sequence[str]) -> list[AnswerKind]:
-        return [
-            ANSWER_KINDS[best] for best in self.answer_scores(questions, answers).argmax(axis=1)
-        ]
+        return self.read(questions, answers).kinds
 
     def question_scores(self, questions: Sequence[str]) -> np.ndarray:
         """Logits, a row a question and a column for each of `QUESTION_KINDS`."""
-        return self._scores("question", QUESTION_FAMILIES, Batch(self._embed, questions))
+        return self._scores(QUESTION_FAMILIES, Batch(self._embed, questions), "question")[0]
 
     def answer_scores(self, questions: Sequence[str], answers: Sequence[str]) -> np.ndarray:
         """Logits, a row an answer and a column for each of `ANSWER_KINDS`."""
+        return self.read(questions, answers).kind_scores
+
+    def read(self, questions: Sequence[str], answers: Sequence[str]) -> Wording:
         if len(questions) != len(answers):
             raise ValueError(f"{len(questions)} questions for {len(answers)} answers")
-        return self._scores("answer", ANSWER_FAMILIES, Batch(self._embed, questions, answers))
+        batch = Batch(self._embed, questions, answers)
+        return Wording(*self._scores(ANSWER_FAMILIES, batch, "answer", "veracity"))
 
-    def _scores(self, task: str, families: Families, batch: Batch) -> np.ndarray:
-        scores = np.tile(self.weights[f"{task}.bias"], (len(batch.questions), 1))
+    def _scores(self, families: Families, batch: Batch, *tasks: str) -> list[np.ndarray]:
+        """The logits of each task. Tasks that use a family share the work of computing it."""
+        scores = {t: np.tile(self.weights[f"{t}.bias"], (len(batch.questions), 1)) for t in tasks}
         for name, family in families.items():
-            if batch.questions and (weights := self.weights.get(f"{task}.{name}")) is not None:
-                scores = scores + _product(family(batch), weights)
-        return scores
+            using = [task for task in tasks if f"{task}.{name}" in self.weights]
+            if using and batch.questions:
+                features = family(batch)
+                for task in using:
+                    scores[task] = scores[task] + _product(features, self.weights[f"{task}.{name}"])
+        return list(scores.values())
 
 
 def _product(features: np.ndarray | Sparse, weights: np.ndarray) -> np.ndarray:

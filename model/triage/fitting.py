@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
+from model.cases import LABELS
 from model.errors import ModelError
 from model.triage.classifier import ANSWER_KINDS, QUESTION_KINDS
 from model.triage.features import ANSWER_FAMILIES, QUESTION_FAMILIES, Batch, Embed, Families, Sparse
@@ -39,6 +40,13 @@ def fit_answers(
 ) -> dict[str, np.ndarray]:
     chosen = {name: ANSWER_FAMILIES[name] for name in families}
     return _fit("answer", chosen, Batch(embed, questions, answers), kinds, ANSWER_KINDS, 1.0)
+
+
+def fit_veracity(
+    questions: Sequence[str], answers: Sequence[str], labels: Sequence[str], embed: Embed
+) -> dict[str, np.ndarray]:
+    """A second opinion beside the network's veracity head: the two make different mistakes."""
+    return _fit("veracity", ANSWER_FAMILIES, Batch(embed, questions, answers), labels, LABELS, 0.2)
 
 
 def _fit(
@@ -75,7 +83,7 @@ def _check_kinds(task: str, kinds: Sequence[str], known: Sequence[str]) -> None:
         if kind not in known:
             raise ModelError(f"{task}_kind must be one of {', '.join(known)}, not {kind!r}")
     if len(set(kinds)) < 2:
-        raise ModelError(f"fitting {task}_kind needs rows of at least two of {', '.join(known)}")
+        raise ModelError(f"the {task} classifier needs rows of at least two of {', '.join(known)}")
 
 
 def _as_matrix(features: np.ndarray | Sparse) -> sparse.csr_matrix:

@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
+import structlog
 from kafka import KafkaAdminClient, TopicPartition
 
 from worker.events.answer import Answer, Deletion
@@ -22,6 +23,8 @@ from worker.settings import Settings
 Stretches = dict[int, range]
 """What is left to read: offsets for each partition, or row numbers for a file's only one."""
 OPEN_END = 2**62
+
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -83,10 +86,12 @@ class TopicSource:
         partitions = partitions_of(self._admin, self._settings.answers_topic)
         # To the very end: producers set timestamps, so an early one can follow a late one.
         ends = end_offsets(self._admin, partitions)
-        if self._since_ms is None:
-            starts = start_offsets(self._admin, partitions)
-        else:
+        starts = oldest = start_offsets(self._admin, partitions)
+        if self._since_ms is not None:
             starts = offsets_at(self._admin, ends, self._since_ms)
+        if cut_off := [tp.partition for tp in partitions if 0 < oldest[tp] == starts[tp]]:
+            advice = "the range starts before the oldest record kept: replay the rest from a file"
+            log.warning("range_may_have_expired", partitions=cut_off, advice=advice)
         return {tp.partition: range(starts[tp], ends[tp]) for tp in partitions}
 
     def read(self, stretches: Stretches) -> Iterator[Item]:
