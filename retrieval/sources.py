@@ -19,7 +19,7 @@ class Source(BaseModel):
     product_field: str = Field(min_length=1)
     text_fields: dict[str, Kind] = Field(min_length=1, max_length=16)
     """Each field that holds text, and the kind of text that it is."""
-    id_field: str = Field("_id", min_length=1)
+    id_field: str = Field(default="_id", min_length=1)
     filter: dict[str, Any] | None = None
     """A query that documents must also match."""
 

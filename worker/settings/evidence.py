@@ -15,9 +15,9 @@ class EvidenceSettings(BaseModel):
     elasticsearch_password: SecretStr | None = None
     elasticsearch_api_key: SecretStr | None = None
     """The key in its base64 form, which Elasticsearch calls `encoded`."""
-    elasticsearch_timeout_seconds: float = Field(30, gt=0)
+    elasticsearch_timeout_seconds: float = Field(default=30, gt=0)
 
-    evidence_index: str = Field("amif-evidence", pattern=r"^[a-z0-9][a-z0-9._-]{0,254}$")
+    evidence_index: str = Field(default="amif-evidence", pattern=r"^[a-z0-9][a-z0-9._-]{0,254}$")
     """The index that `amif init` creates and `amif index` fills."""
     evidence_sources: tuple[Source, ...] = ()
     """The shop's own indexes, searched in place of that one."""
