@@ -1,0 +1,80 @@
+"""What sets subtask A (question kinds) apart from subtask B (answer veracity)."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.semeval import encoders, features
+from benchmarks.semeval.features import Kernels, Row
+from model.text.vectors import WordVectors
+
+# Each encoder also uses those before it.
+ENCODERS = ("static", "minilm", "flan")
+
+
+@dataclass(frozen=True)
+class Subtask:
+    name: str
+    labels: tuple[str, str, str]
+    ids: tuple[str, ...]
+    texts: tuple[str, ...]
+    text: Callable[[Row], str]
+    prompt: Callable[[Row], str]
+    cue_kernels: Callable[[Sequence[Row]], Kernels]
+    weights: Mapping[str, float]
+    """Each family's share of the features' squared length. One that did not help is left out."""
+    penalty: float
+
+    def kernels(self, rows: Sequence[Row], encoder: str, cache: Path | None) -> Kernels:
+        texts, embed = list(map(self.text, rows)), WordVectors.load().embed
+        kernels = self.cue_kernels(rows)
+        kernels["static"] = features.kernel(embed(texts))
+        kernels["static_query"] = features.kernel(embed(list(map(features.asked, rows))))
+        if encoder != "static":
+            kernels["minilm"] = features.kernel(encoders.minilm(texts, cache))
+        if encoder == "flan":
+            kernels["flan"] = features.table(encoders.flan(list(map(self.prompt, rows)), cache))
+        return kernels
+
+
+QUESTIONS = Subtask(
+    name="questions",
+    labels=("Factual", "Opinion", "Socializing"),
+    ids=("question_id",),
+    texts=("question",),
+    text=features.post,
+    prompt=encoders.question_prompt,
+    cue_kernels=features.question_kernels,
+    weights={
+        "flan": 1.5,
+        "minilm": 1.0,
+        "static": 0.3,
+        "static_query": 0.5,
+        "words": 1.0,
+        "query_sentences": 0.5,
+        "linguistic": 0.1,
+        "style": 0.1,
+        "answer_type": 0.1,
+        "category": 0.1,
+    },
+    penalty=1.0,
+)
+ANSWERS = Subtask(
+    name="answers",
+    labels=("True", "False", "NonFactual"),
+    ids=("question_id", "answer_id"),
+    texts=("question", "answer"),
+    text=features.reply,
+    prompt=encoders.answer_prompt,
+    cue_kernels=features.answer_kernels,
+    weights={
+        "flan": 1.5,
+        "minilm": 1.0,
+        "static": 0.3,
+        "static_query": 0.5,
+        "answer_type": 0.1,
+        "thread": 0.1,
+        "evidence": 0.1,
+    },
+    penalty=4.0,
+)
