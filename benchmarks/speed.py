@@ -21,6 +21,7 @@ from model.checkpoint import Checkpoint
 from model.encoding import Encoding
 from model.inference import Inference
 from model.runtime import Runtime
+from model.triage.thread import thread_features
 from worker.scoring.from_file import BATCH_ROWS
 
 PLAIN_BATCH_SIZES = (8, 16, 32, 64, 128)
@@ -39,10 +40,29 @@ def answers_per_second(
 
 
 def command_seconds(answers: Path, catalog: Path) -> float:
-    command = [Path(sys.executable).with_name("amif"), "score", answers, "--catalog", catalog]
+    command: list[str | Path] = [
+        Path(sys.executable).with_name("amif"),
+        "score",
+        answers,
+        "--catalog",
+        catalog,
+    ]
     environment = os.environ | {"AMIF_PROFILE": "fast"}
     started = time.perf_counter()
     subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - started
+
+
+def triage_seconds(checkpoint: Checkpoint, cases: Sequence[Case]) -> float:
+    """It holds the interpreter's lock, so at worst all of this is added to a run."""
+    triage, started = checkpoint.triage(), time.perf_counter()
+    for first in range(0, len(cases), BATCH_ROWS["fast"]):
+        some = cases[first : first + BATCH_ROWS["fast"]]
+        questions = [case.context.question for case in some]
+        triage.question_kinds(list(set(questions)))
+        triage.read(questions, [case.answer for case in some])
+        for case in some:
+            thread_features(case.answer, case.thread)
     return time.perf_counter() - started
 
 
@@ -55,6 +75,7 @@ def measure(traffic: Traffic, folder: Path) -> None:
     for path, rows in contents.items():
         path.write_bytes(msgspec.json.Encoder().encode_lines(rows))
     cases = [example.case for example in examples_of(whole, catalog)]
+    triage = triage_seconds(checkpoint, cases)  # First, while its caches of texts are empty.
 
     size = max(PLAIN_BATCH_SIZES, key=partial(answers_per_second, plain, cases[:PLAIN_SAMPLE_ROWS]))
     encodings = dict(zip(cases, inference.encode_each(cases), strict=True))
@@ -66,16 +87,17 @@ def measure(traffic: Traffic, folder: Path) -> None:
 
     start_up = min(command_seconds(one, catalog) for _ in range(REPEATS))
     total = min(command_seconds(whole, catalog) for _ in range(REPEATS))
+    command = f"amif score, after {start_up:.1f} s of start-up"
     rates = {
         f"plain forward pass, batches of {size}": answers_per_second(plain, cases, size),
         "model only, real threads": tuned(inference.encode_each),
         "model only, warm cache": tuned(lambda some: [encodings[case] for case in some]),
-        f"amif score, after {start_up:.1f} s of start-up": len(cases) / (total - start_up),
+        command: len(cases) / (total - start_up),
     }
     sizes = [sum(array.nbytes for array in encoding) for encoding in encodings.values()]
-    print(
-        f"{len(cases):,} answers, {runtime.precision}, {sum(sizes) // len(sizes):,} bytes an encoding"
-    )
+    print(f"{len(cases):,} answers, {runtime.precision}, {sum(sizes) // len(sizes):,} bytes each")
+    share = rates[command] * triage / len(cases)
+    print(f"triage takes {share:.0%} of the time of amif score")
     for name, rate in rates.items():
         print(f"{name:45} {rate:7,.0f} answers/s {rate / next(iter(rates.values())):5.1f} times")
 

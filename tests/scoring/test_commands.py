@@ -1,3 +1,4 @@
+import gzip
 import json
 from pathlib import Path
 
@@ -32,6 +33,14 @@ def test_score_keeps_input_order_and_reports_a_bad_row(tmp_path, monkeypatch):
     assert outputs.pop(5)["deleted"]
     assert all(output["evidence"] and output["source"] == "file" for output in outputs)
     assert "line 6: product_id" in result.stderr
+    assert isinstance(result.exception, UserError)
+
+
+def test_a_file_that_breaks_off_loses_only_what_follows(tmp_path):
+    rows = (EXAMPLES / "answers.jsonl").read_bytes()
+    (tmp_path / "answers.jsonl.gz").write_bytes(gzip.compress(rows * 20) + gzip.compress(rows)[:40])
+    result = amif("score", tmp_path / "answers.jsonl.gz")
+    assert len(result.stdout.splitlines()) == 20 * len(rows.splitlines())
     assert isinstance(result.exception, UserError)
 
 
