@@ -12,7 +12,7 @@ from model.runtime import Runtime
 from model.training.calibration import Aim, Aims
 from model.training.pipeline import Plan, train
 
-EPOCHS = 3
+EPOCHS = 2
 SHOWN = ("macro_f1_3", "micro_f1_3", "macro_f1_5", "average_precision_false")
 # No row has a grounding, so no threshold is fitted.
 UNUSED_AIMS = Aims(Aim("precision", 1), Aim("precision", 1), 0.1)

@@ -16,7 +16,7 @@ from model.triage.classifier import QUESTION_KINDS, QuestionKind
 
 class Encoding(NamedTuple):
     facts: np.ndarray
-    """The question's kind, whether it was cut, and the length of each sentence."""
+    """The question's kind, whether it or a sentence was cut, and the length of each sentence."""
     question_tokens: np.ndarray
     """Each token's id, first character and end."""
     question_states: np.ndarray
@@ -29,7 +29,7 @@ class Encoding(NamedTuple):
         return QUESTION_KINDS[int(self.facts[0])]
 
     @property
-    def question_cut(self) -> bool:
+    def cut(self) -> bool:
         return bool(self.facts[1])
 
     @property
@@ -51,14 +51,17 @@ def split(
     return [
         # Copies, so that one cached entry does not keep its whole batch in memory.
         Encoding(
-            np.array([QUESTION_KINDS.index(kind), question.cut, *lengths[row]], np.int32),
+            np.array(
+                [QUESTION_KINDS.index(kind), any(t.cut for t in (question, *read)), *lengths[row]],
+                np.int32,
+            ),
             np.column_stack([question.ids, question.offsets]).astype(np.int32),
             questions[row, : len(question.ids)].copy(),
             ids[row][real[row]],
             summaries[row][real[row]],
             sentences[row].copy(),
         )
-        for row, ((question, _), kind) in enumerate(zip(tokens, kinds, strict=True))
+        for row, ((question, read), kind) in enumerate(zip(tokens, kinds, strict=True))
     ]
 
 
@@ -68,13 +71,15 @@ def join(encodings: Sequence[Encoding]) -> Contexts:
     sentence_lengths = np.stack(facts)[:, 2:]
     question = _pad(questions, question_lengths)
     states = torch.from_numpy(np.stack(sentences))
+    own, trusted = states[..., :-COMPARISON_WIDTH].chunk(2, -1)
     return Contexts(
         _pad(tokens, question_lengths)[..., 0].long(),
         question[..., :-MAX_SENTENCES].contiguous(),
         question[..., -MAX_SENTENCES:].mT,
         _pad(ids, sentence_lengths).long(),
         _pad(summaries, sentence_lengths),
-        *states[..., :-COMPARISON_WIDTH].chunk(2, -1),
+        own,
+        trusted,
         states[..., -COMPARISON_WIDTH:],
     )
 

@@ -11,7 +11,7 @@ from model.batching import by_shape
 from model.cases import ANSWER_TOKENS, QUESTION_TOKENS, Case, Context, Profile
 from model.checkpoint import Checkpoint
 from model.encoding import Encoding, join, split
-from model.fusion import CLAIM_SHAPES, READING_WIDTH, Signals
+from model.fusion import READINGS, Signals, add_wording, network_signals
 from model.network.amif import Outputs
 from model.network.inputs import (
     AnswerFeatures,
@@ -49,8 +49,8 @@ class Inference:
         self.runtime = runtime
         self._vectors = checkpoint.vectors
         self._triage = checkpoint.triage()
-        self._network = checkpoint.network().to(runtime.device)
-        self._network.encoder.fold()
+        self.network = checkpoint.network().to(runtime.device)
+        self.network.encoder.fold()
         self._reader = None
         if profile == "accurate":
             self._reader = Reader()
@@ -66,7 +66,7 @@ class Inference:
             encodings: dict[int, Encoding] = {}
             for rows in by_shape([each.shape for each in tokens], self.runtime.batch_tokens):
                 some = [tokens[row] for row in rows]
-                encoded = self._network.encode(on_device(context_inputs(some), self.runtime.device))
+                encoded = self.network.encode(on_device(context_inputs(some), self.runtime.device))
                 parts = split(encoded, some, [kinds[row] for row in rows])
                 encodings.update(zip(rows, parts, strict=True))
             return [encodings[row] for row in range(len(contexts))]
@@ -81,28 +81,26 @@ class Inference:
     def observe(self, cases: Sequence[Case], encodings: Sequence[Encoding]) -> Observations:
         features = self._features(cases, encodings)
         answers = [case.answer for case in cases]
-        kinds = self._triage.answer_kinds([case.context.question for case in cases], answers)
+        wording = self._triage.read([case.context.question for case in cases], answers)
+        kinds = wording.kinds
         english = [is_english(answer) for answer in answers]
         veracity, log_relevance, stances, in_answer, in_question = self.runtime.run(
             lambda: self._forward_in_batches(features, encodings)
         )
 
         claims = [kind == "claim" and known for kind, known in zip(kinds, english, strict=True)]
-        present = log_relevance > NEVER / 2
-        consulted = present & torch.tensor(claims)[:, None]
-        read = torch.zeros(*consulted.shape, CLAIM_SHAPES * READING_WIDTH)
-        if reader := self._reader:
+        consulted = (log_relevance > NEVER / 2) & torch.tensor(claims)[:, None]
+        if self._reader:
             consulted = worth_reading(log_relevance, consulted)
-            read = torch.from_numpy(
-                self.runtime.run(
-                    lambda: readings(
-                        reader, cases, consulted, self.runtime.batch_tokens // _READER_COST
-                    )
+        signals = network_signals(veracity, log_relevance, stances, consulted)
+        if self.network.config.additions:
+            add_wording(signals, wording)
+        if reader := self._reader:
+            signals.sentences[..., READINGS] = self.runtime.run(
+                lambda: readings(
+                    reader, cases, consulted, self.runtime.batch_tokens // _READER_COST
                 )
             )
-        relevance = log_relevance[..., None]
-        sentences = torch.cat([stances - relevance, relevance, read, present[..., None]], -1)
-        signals = Signals(veracity, sentences * consulted[..., None], consulted)
         return Observations(
             signals, log_relevance.exp(), in_answer, in_question, features, kinds, english
         )
@@ -120,11 +118,11 @@ class Inference:
         self, cases: Sequence[Case], encodings: Sequence[Encoding]
     ) -> list[AnswerFeatures]:
         lengths = (len(encoding.question_tokens) for encoding in encodings)
-        return answer_features(self._vectors, self._network.metadata, cases, lengths)
+        return answer_features(self._vectors, self.network.metadata, cases, lengths)
 
     def _forward(self, answers: Sequence[AnswerFeatures], encodings: Sequence[Encoding]) -> Outputs:
         device = self.runtime.device
-        outputs: Outputs = self._network(
+        outputs: Outputs = self.network(
             on_device(join(encodings), device), on_device(answer_inputs(answers), device)
         )
         return outputs

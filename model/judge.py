@@ -105,7 +105,7 @@ class Judge:
                 opinion=encoding.question_kind == "opinion",
                 english=english,
                 disagrees_with_thread=disagrees_with_thread(features.thread),
-                text_cut=features.tokens.cut or encoding.question_cut,
+                text_cut=features.tokens.cut or encoding.cut,
             )
             action, reasons = decide(findings, self._thresholds)
             question_offsets = encoding.question_tokens[:, 1:].tolist()

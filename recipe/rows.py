@@ -1,20 +1,18 @@
 """Answer records with grounding labels, as `amif train` reads them."""
 
-import gzip
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 from typing import Any
 
+from benchmarks.labelled_rows import read_records
 from model.cases import Grounding
 
 Row = dict[str, Any]
 
 
 def load(data: Path, name: str) -> list[Row]:
-    with gzip.open(data / f"{name}.jsonl.gz") as lines:
-        return [json.loads(line) for line in lines]
+    return read_records(data / f"{name}.jsonl.gz")
 
 
 def grounded_row(

@@ -142,16 +142,18 @@ def _grounding_measures(outcomes: Outcomes) -> dict[str, Measure]:
     truth, chances = outcomes.truth, outcomes.chances
     right, supported, wrong = truth == outcomes.found, truth == SUPPORTED, truth == CONTRADICTED
     slices = np.array([result.example.targets.slice or "" for result in outcomes.results])
-    by_slice = {
-        f"accuracy_{name}": _share_among(slices == name, right)
-        for name in np.unique(slices)
-        if name
-    }
-    if parts := list(by_slice.values()):
-        by_slice["mean_slice_accuracy"] = lambda w: float(np.mean([part(w) for part in parts]))
+    in_slice = {name: slices == name for name in np.unique(slices) if name}
+
+    def mean_over_slices(holds: np.ndarray, weights: np.ndarray) -> float:
+        shares = [measures.share(holds, weights * rows) for rows in in_slice.values()]
+        return float(np.mean(shares)) if shares else float("nan")
+
+    right_side = supported == (outcomes.found == SUPPORTED)
     return {
         "accuracy": partial(measures.share, right),
-        **by_slice,
+        **{f"accuracy_{name}": _share_among(rows, right) for name, rows in in_slice.items()},
+        "mean_slice_accuracy": partial(mean_over_slices, right),
+        "mean_slice_accuracy_supported_or_not": partial(mean_over_slices, right_side),
         "average_precision_contradicted": partial(
             measures.average_precision, wrong, chances[:, CONTRADICTED]
         ),

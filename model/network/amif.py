@@ -78,9 +78,9 @@ class Amif(nn.Module):
         self.summarise_sentence = nn.Linear(width + 2, SUMMARY_WIDTH)
         self.summarise_question = nn.Linear(width, SUMMARY_WIDTH)
         self.summarise_answer = nn.Linear(width + 4, SUMMARY_WIDTH)
-        self.compare_question = Compare(2)
-        self.compare_answer = Compare(2)
-        self.compare_sentence = Compare(2)
+        self.compare_question = Compare()
+        self.compare_answer = Compare()
+        self.compare_sentence = Compare()
 
         self.pair_from_answer = nn.Linear(3 * width, width // 2)
         self.pair_from_gates = nn.Linear(2 * width, width // 2)
@@ -111,7 +111,9 @@ class Amif(nn.Module):
         matches = Matches.between(sentence_ids, question_ids, self.encoder.match_vectors)
         summaries = self.summarise_sentence(torch.cat([tokens, 3 * matches.of_sentences()], -1))
         asked = self.summarise_question(question)[:, None] + matches.retell(summaries, mask)
-        comparisons, weights = self.compare_question(asked, matches.of_text(), question_mask)
+        comparisons, weights = self.compare_question(
+            asked, matches.of_text(), self.encoder.rarity[question_ids[:, None]], question_mask
+        )
         return Contexts(
             question_ids,
             question,
@@ -179,9 +181,14 @@ class Amif(nn.Module):
         in_question = Matches.between(contexts.question_ids[:, None], ids, vectors).of_text()[:, 0]
         said = self.summarise_answer(torch.cat([answer, 3 * in_question, 3 * in_each.amax(1)], -1))
         said = said[:, None] + matches.retell(contexts.token_summaries, sentence_mask)
-        of_answer, weights = self.compare_answer(said, in_each, (ids != PADDING)[:, None])
+        of_answer, weights = self.compare_answer(
+            said, in_each, self.encoder.rarity[ids[:, None]], (ids != PADDING)[:, None]
+        )
         of_sentence, _ = self.compare_sentence(
-            contexts.token_summaries, matches.of_sentences(), sentence_mask
+            contexts.token_summaries,
+            matches.of_sentences(),
+            self.encoder.rarity[contexts.sentence_ids],
+            sentence_mask,
         )
         return torch.cat([of_answer, of_sentence, contexts.question_comparisons], -1), weights
 

@@ -18,6 +18,7 @@ from model.cases import (
 from model.network.amif import AnswerInputs, ContextInputs
 from model.network.metadata import DeepFM
 from model.text.claims import split_polarity
+from model.text.quotes import straighten
 from model.text.vectors import WordVectors
 from model.triage.cues import answer_cues
 from model.triage.thread import thread_features
@@ -55,7 +56,7 @@ class AnswerFeatures(NamedTuple):
 def tokenize(vectors: WordVectors, texts: Iterable[str], limit: int) -> dict[str, Tokens]:
     distinct = list(dict.fromkeys(texts))
     characters = limit * _CHARACTERS_PER_TOKEN
-    encodings = vectors.tokenize([text[:characters] for text in distinct])
+    encodings = vectors.tokenize([straighten(text[:characters]) for text in distinct])
     return {
         text: Tokens(
             found.ids[:limit] or _BLANK,

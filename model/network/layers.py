@@ -13,7 +13,8 @@ def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
 
 def max_pool(states: Tensor, mask: Tensor, floor: float = 0.0) -> Tensor:
     """Over the second-last axis, for states that are never below `floor`."""
-    return states.masked_fill(~mask[..., None], floor).amax(-2)
+    # Adding is several times quicker than `masked_fill`.
+    return (states + (~mask[..., None] * NEVER).to(states.dtype)).amax(-2).clamp(min=floor)
 
 
 def mlp(inputs: int, hidden: int, outputs: int, dropout: float = 0.0) -> nn.Sequential:

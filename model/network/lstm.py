@@ -15,8 +15,9 @@ class BiLSTM(nn.Module):
         self.cell = nn.LSTM(inputs, width // 2, bidirectional=True, batch_first=True)
 
     def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
-        rows = torch.arange(mask.numel(), device=mask.device).view_as(mask)
-        return self.recur(self.project(inputs.flatten(0, 1)), rows, mask)
+        rows = mask.flatten().cumsum(0).view_as(mask) - 1
+        real = inputs.flatten(0, 1).index_select(0, mask.flatten().nonzero()[:, 0])
+        return self.recur(self.project(real), rows, mask)
 
     def project(self, inputs: Tensor) -> Tensor:
         """Each input's share of the gates, for both directions."""

@@ -52,12 +52,16 @@ class Matches(NamedTuple):
 class Compare(nn.Module):
     """Pools a text's tokens, given their matches, into a vector. Also returns their weights."""
 
-    def __init__(self, features: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.from_matches = nn.Linear(features, SUMMARY_WIDTH)
+        self.from_matches = nn.Linear(5, SUMMARY_WIDTH)
         self.importance = nn.Linear(SUMMARY_WIDTH, 1)
 
-    def forward(self, summaries: Tensor, matches: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, summaries: Tensor, matches: Tensor, rarity: Tensor, mask: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        rarity = (2 * rarity).expand_as(matches[..., :1])
+        matches = torch.cat([matches, matches * rarity, rarity], -1)
         # Scaled up, or the two numbers that matter most start out lost among the summary's.
         tokens = (summaries + self.from_matches(3 * matches)).relu() * mask[..., None]
         weights = masked_softmax(self.importance(tokens).squeeze(-1), mask)

@@ -59,7 +59,7 @@ class AdaptedLinear(Pretrained):
         result = linear(rows, self.weight, self.bias)
         if self.adapted:
             result = torch.addmm(result, linear(rows, self.down), self.up.T)
-        return result.unflatten(0, states.shape[:-1])
+        return result.view(*states.shape[:-1], -1)
 
     def merge(self) -> None:
         if self.adapted:

@@ -11,6 +11,7 @@ from model.batching import by_token_budget, padded
 from model.cases import ANSWER_TOKENS, GROUNDINGS, QUESTION_TOKENS, SENTENCE_TOKENS
 from model.pretrained import DEBERTA_NLI
 from model.reader.deberta import Deberta
+from model.text.quotes import straighten
 
 _START, _SEPARATOR = 1, 2
 
@@ -29,7 +30,7 @@ class Reader:
 
     def tokenize(self, pairs: Sequence[Pair]) -> list[list[int]]:
         # Lower case, because letter case must not change a result.
-        texts = [text.lower() for pair in pairs for text in pair]
+        texts = [straighten(text).lower() for pair in pairs for text in pair]
         ids = [e.ids for e in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
         claim_tokens = QUESTION_TOKENS + ANSWER_TOKENS
         return [

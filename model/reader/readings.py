@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from model.cases import MAX_SENTENCES, UNSUPPORTED, Case
@@ -20,9 +21,7 @@ def worth_reading(log_relevance: Tensor, checkable: Tensor) -> Tensor:
     return checkable & (rank < SENTENCES_READ) & (log_relevance > LEAST_RELEVANCE)
 
 
-def readings(
-    reader: Reader, cases: Sequence[Case], chosen: Tensor, token_budget: int
-) -> np.ndarray:
+def readings(reader: Reader, cases: Sequence[Case], chosen: Tensor, token_budget: int) -> Tensor:
     """Per sentence: the odds for the answer's yes or no, those for its statement, and a one."""
     pairs, places = [], []
     for row, position in chosen.nonzero().tolist():
@@ -43,4 +42,4 @@ def readings(
         else:
             reading[2:4] = pair
         reading[4] = 1
-    return result.reshape(len(cases), MAX_SENTENCES, -1)
+    return torch.from_numpy(result).flatten(2)

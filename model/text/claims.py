@@ -8,6 +8,8 @@ result reversed, so "yes" and "no" always get opposite results from the same evi
 import re
 from typing import NamedTuple
 
+from model.text.quotes import straighten
+
 _AUXILIARY = r"(?:is|are|was|were|does|do|did|can|could|will|would|should|has|have)"
 _SUBJECT = r"(?:it|this|that|they|these|those|there|you|i|we|he|she|mine|ours)"
 _NEGATED = rf"(?:{_AUXILIARY} ?n'?t|{_AUXILIARY} not|can'?t|cannot|won'?t)"
@@ -63,7 +65,7 @@ def split_polarity(answer: str) -> tuple[int, str]:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split())
+    return " ".join(straighten(text).lower().split())
 
 
 def query_sentences(question: str) -> list[str]:

@@ -69,7 +69,7 @@ class WordVectors:
         return encodings
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        """One unit vector a text. Rare words weigh more, because their vectors are longer."""
+        """One unit vector a text: the direction of the sum of its tokens' vectors."""
         tokens = [e.ids for e in self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
         ids = torch.from_numpy(np.array([i for text in tokens for i in text], np.int64))
         starts = torch.from_numpy(np.cumsum([0, *map(len, tokens)]))

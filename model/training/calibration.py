@@ -62,7 +62,7 @@ def calibrate(
     }
     if len(labelled) >= FEWEST_ROWS:
         voted, labels = _rows(signals, labelled)
-        parameters = [fusion.veracity_scale, fusion.from_grounding, fusion.veracity_bias]
+        parameters = [each for each in fusion.parameters() if each is not fusion.stance]
         _minimise(parameters, lambda: fusion.veracity(voted), labels)
         weights = _fit_verdict_weights(fusion, voted)
         thresholds = msgspec.structs.replace(thresholds, verdict_weights=weights)
@@ -96,7 +96,7 @@ def _fit_verdict_weights(fusion: Fusion, signals: Signals) -> tuple[float, float
         chosen = np.take(VERACITY_OF_LABEL, choose_labels(veracity, grounding, weights))
         return macro_f1(expected.T @ np.eye(3)[chosen])
 
-    steps = np.geomspace(1, 4, 15).round(2).tolist()
+    steps: list[float] = np.geomspace(1, 4, 15).round(2).tolist()
     return max(product([1.0], steps, steps), key=score)
 
 

@@ -30,7 +30,7 @@ from model.training.snapshot import Snapshot, set_rate
 BATCH_TOKENS = 8192
 USUAL_BATCH_ROWS = 64
 POOL_ROWS = 8192
-WEIGHT_DECAY = 0.05
+WEIGHT_DECAY = 0.15
 PATIENCE = 2
 # Votes are noisy: at full weight that head has learned them by heart before grounding is learned.
 VERACITY_WEIGHT = 0.5

@@ -17,6 +17,7 @@ from model.text.vectors import WordVectors
 from model.training.snapshot import Snapshot, set_rate
 
 STEP_TOKENS = 800
+SECOND_PASS_SHARE = 0.6
 # Long pairs cost the most and teach the least for it.
 LONGEST_PAIR = 110
 STEPS_BETWEEN_SAVES = 100
@@ -24,7 +25,21 @@ STEPS_BETWEEN_SAVES = 100
 _REVERSED = {SUPPORTED: CONTRADICTED, CONTRADICTED: SUPPORTED, UNSUPPORTED: UNSUPPORTED}
 
 
-def labelled_pairs(examples: Sequence[Example], vectors: WordVectors) -> list[tuple[Pair, int]]:
+def fit_reader(
+    reader: Reader, examples: Sequence[Example], *, rate: float, seed: int, folder: Path
+) -> None:
+    """One pass over all pairs, then a gentler one over some, with other irrelevant sentences."""
+    pairs = _labelled_pairs(examples, distractor=0)
+    _one_pass(reader, pairs, rate=rate, seed=seed, snapshot_path=folder / "reader-1.safetensors")
+    pairs = _labelled_pairs(examples, distractor=1)
+    pairs = random.Random(seed).sample(pairs, int(len(pairs) * SECOND_PASS_SHARE))
+    path = folder / "reader-2.safetensors"
+    _one_pass(reader, pairs, rate=rate / 2, seed=seed + 1, snapshot_path=path)
+
+
+def _labelled_pairs(examples: Sequence[Example], distractor: int) -> list[tuple[Pair, int]]:
+    """An unsupported answer gets the sentence of rank `distractor` by similarity."""
+    vectors = WordVectors.load()
     labels: dict[Pair, int] = {}
     decided_yes_or_no: dict[Pair, int] = {}
     for example in examples:
@@ -35,7 +50,8 @@ def labelled_pairs(examples: Sequence[Example], vectors: WordVectors) -> list[tu
         position = example.targets.decisive
         if position is None:
             embedded = vectors.embed([f"{context.question} {answer}", *context.evidence])
-            position = int((embedded[1:] @ embedded[0]).argmax())
+            ranked = (-embedded[1:] @ embedded[0]).argsort(kind="stable").tolist()
+            position = ranked[distractor % len(ranked) if grounding == UNSUPPORTED else 0]
         made = claims(context.question, answer)
         # A contradicted answer may have its yes or no right and a detail wrong.
         for claim in made[-1:] if grounding == CONTRADICTED else made:
@@ -47,7 +63,7 @@ def labelled_pairs(examples: Sequence[Example], vectors: WordVectors) -> list[tu
     return [*labels.items(), *decided_yes_or_no.items()]
 
 
-def fit_reader(
+def _one_pass(
     reader: Reader,
     pairs: Sequence[tuple[Pair, int]],
     *,
@@ -55,7 +71,6 @@ def fit_reader(
     seed: int,
     snapshot_path: Path,
 ) -> None:
-    """One pass over the pairs."""
     shuffler = random.Random(seed)
     pairs = shuffler.sample(pairs, len(pairs))
     tokens = reader.tokenize([pair for pair, _ in pairs])

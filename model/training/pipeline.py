@@ -3,14 +3,15 @@
 import hashlib
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import torch
 from torch import Tensor
 
-from model.cases import PROFILES
+from model.cases import ANSWER_TOKENS, PROFILES, Case
 from model.checkpoint import (
     DESCRIPTION_FILE,
     FORMAT_VERSION,
@@ -25,6 +26,7 @@ from model.fusion import Fusion, Signals
 from model.inference import Inference
 from model.network.amif import Amif
 from model.network.config import VARIANTS, NetworkConfig
+from model.network.inputs import tokenize
 from model.network.metadata import MAX_CATEGORIES, category_name
 from model.policy import Thresholds
 from model.progress import console, with_bar
@@ -33,8 +35,8 @@ from model.runtime import Runtime
 from model.text.vectors import WordVectors
 from model.training.calibration import Aims, calibrate
 from model.training.fit_network import fit_network
-from model.training.fit_reader import fit_reader, labelled_pairs
-from model.triage.fitting import fit_answers, fit_questions
+from model.training.fit_reader import fit_reader
+from model.triage.fitting import fit_answers, fit_questions, fit_veracity
 
 NETWORK_RATE, READER_RATE = 3e-3, 8e-4
 # Going on from a trained model at the full rate would wipe out what it knows.
@@ -64,9 +66,10 @@ def train(
     learned, held_back = _split(examples)
     runtime = Runtime(device, "fp32")
     start = Checkpoint.load(plan.start)
-    triage = _fit_triage(examples, section(start.tensors, "triage"))
+    triage = prefixed("triage", section(start.tensors, "triage"))
+    triage |= _fit_triage(examples, learned, plan)
     torch.manual_seed(plan.seed)
-    if plan.scratch:
+    if plan.scratch and learned:
         start = _untrained(plan, learned)
     progress = progress_folder(out, examples, plan)
 
@@ -110,6 +113,9 @@ def _untrained(plan: Plan, learned: Sequence[Example]) -> Checkpoint:
     config = msgspec.structs.replace(NetworkConfig(), **VARIANTS[plan.variant])
     network = Amif(config, vectors.table)
     network.encoder.fit_match_axes()
+    texts = {text for e in learned for text in (e.case.answer, *e.case.context.evidence)}
+    tokens = tokenize(vectors, texts, ANSWER_TOKENS).values()
+    network.encoder.fit_rarity(torch.tensor([i for text in tokens for i in text.ids]))
     fusion = Fusion()
     fusion.trust_network(
         veracity=any(example.targets.veracity_label for example in learned),
@@ -133,16 +139,24 @@ def _with_categories(config: NetworkConfig, learned: Sequence[Example]) -> Netwo
     return msgspec.structs.replace(config, categories=categories)
 
 
-def _fit_triage(examples: Sequence[Example], weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    embed, fitted = WordVectors.load().embed, {}
-    questions = {e.case.context.question: k for e in examples if (k := e.targets.question_kind)}
-    if questions:
-        fitted |= fit_questions(list(questions), list(questions.values()), embed)
-    answers = [(e.case, kind) for e in examples if (kind := e.targets.answer_kind)]
-    if answers:
-        asked, said = [c.context.question for c, _ in answers], [c.answer for c, _ in answers]
-        fitted |= fit_answers(asked, said, [kind for _, kind in answers], embed)
-    return prefixed("triage", weights | {k: torch.from_numpy(v) for k, v in fitted.items()})
+def _fit_triage(
+    examples: Sequence[Example], learned: Sequence[Example], plan: Plan
+) -> dict[str, Tensor]:
+    """The weights of those classifiers that the rows have labels for."""
+    embed = WordVectors.load().embed
+    fitted: dict[str, np.ndarray] = {}
+
+    def columns(rows: Iterable[tuple[Case, str | None]]) -> list[tuple[str, ...]]:
+        labelled = [(case.context.question, case.answer, label) for case, label in rows if label]
+        return list(zip(*labelled, strict=True))
+
+    if asked := {e.case.context.question: k for e in examples if (k := e.targets.question_kind)}:
+        fitted |= fit_questions(list(asked), list(asked.values()), embed)
+    if kinds := columns((e.case, e.targets.answer_kind) for e in examples):
+        fitted |= fit_answers(kinds[0], kinds[1], kinds[2], embed)
+    if plan.epochs and (votes := columns((e.case, e.targets.veracity_label) for e in learned)):
+        fitted |= fit_veracity(votes[0], votes[1], votes[2], embed)
+    return prefixed("triage", {name: torch.from_numpy(value) for name, value in fitted.items()})
 
 
 def _fit_networks(
@@ -156,9 +170,9 @@ def _fit_networks(
     if not plan.epochs or not learned:
         return {}
     pace = 1.0 if plan.scratch else FINE_TUNING_SHARE
-    pairs = labelled_pairs(learned, WordVectors.load())
+    grounded = any(e.targets.grounding and e.case.context.evidence for e in learned)
     network = checkpoint.network().to(device)
-    if not plan.scratch and not pairs:
+    if not plan.scratch and not grounded:
         # With no rows to keep it right, grounding stays exactly as it is.
         network.requires_grad_(False)
         for parameter in network.veracity_parameters():
@@ -174,12 +188,11 @@ def _fit_networks(
         snapshot_path=progress / "network.safetensors",
     )
     tensors = prefixed("network", network.state_dict())
-    if pairs and plan.tune_reader:
+    if grounded and plan.tune_reader:
         reader = Reader()
         checkpoint.restore(reader.network, "reader")
         reader.network.to(device)
-        path = progress / "reader.safetensors"
-        fit_reader(reader, pairs, rate=READER_RATE * pace, seed=plan.seed, snapshot_path=path)
+        fit_reader(reader, learned, rate=READER_RATE * pace, seed=plan.seed, folder=progress)
         tensors |= prefixed("reader", reader.network.state_dict())
     return tensors
 

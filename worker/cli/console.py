@@ -1,11 +1,10 @@
-"""What the Kafka commands share: their start, their reports of bad records, and their output."""
+"""What the commands share: their start, and how they show a verdict."""
 
-import sys
 from typing import TYPE_CHECKING
 
 import typer
 
-from worker.errors import UserError
+from worker.problems import printable
 
 if TYPE_CHECKING:
     from worker.settings import Settings
@@ -19,27 +18,6 @@ def start() -> "Settings":
 
     configure_logging()
     return load_settings()
-
-
-class Problems:
-    """Tells the user of each bad record as it is met, and fails the command at its end."""
-
-    def __init__(self) -> None:
-        self.count = 0
-
-    def __call__(self, message: str) -> None:
-        self.count += 1
-        print(printable(message), file=sys.stderr)
-
-    def raise_if_any(self) -> None:
-        if self.count:
-            raise UserError(f"bad records: {self.count:,}, named above; the rest were handled")
-
-
-def printable(text: str, width: int | None = None) -> str:
-    """On one line, and with nothing that a terminal would obey."""
-    plain = "".join(c if c.isprintable() else " " for c in text)
-    return plain if width is None or len(plain) <= width else plain[: width - 1] + "…"
 
 
 def show_output(value: bytes) -> None:

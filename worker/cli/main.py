@@ -22,8 +22,8 @@ for group in (model_commands, evidence_commands, stream_commands):
     app.add_typer(group.app)
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     try:
-        app()
+        app(arguments, prog_name="amif")
     except (UserError, ModelError, RetrievalError, OSError) as error:
         sys.exit(f"amif: {error}")

@@ -85,7 +85,7 @@ def train(
     ] = "precision=0.8",
     review: Annotated[
         str, Option(help="The same for the review threshold. Both need rows with a grounding.")
-    ] = "recall=0.85",
+    ] = "precision=0.4",
     wrong_share: Annotated[
         float, Option(min=0.001, max=0.999, help="The share of real answers that are contradicted.")
     ] = 0.1,
@@ -176,8 +176,12 @@ def _examples(
 ) -> "tuple[list[Example], list[BadRowReport]]":
     import asyncio
 
+    import torch
+
     from worker.scoring.examples import load_examples
 
+    if settings.threads:
+        torch.set_num_threads(settings.threads)
     if catalog and elasticsearch:
         raise UserError("give --catalog or --elasticsearch, not both")
     return asyncio.run(

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from worker.cli.console import Problems, printable, start
+from worker.cli.console import start
 from worker.errors import UserError
+from worker.problems import Problems, printable
 
 if TYPE_CHECKING:
     from worker.events.dead_letter import DeadLetter
@@ -85,7 +86,7 @@ def replay(
             rate=rate,
             dry_run=dry_run,
             restart=restart,
-            on_problem=problems,
+            on_problem=problems.tell,
         )
     resumed = "resumed an interrupted run: " if tally.resumed else ""
     sent = "would be sent" if dry_run else "sent"
@@ -146,9 +147,9 @@ def dead_letters(
         )
 
     settings, problems = start(), Problems()
-    letters = read_dead_letters(settings, wanted, problems)
+    letters = read_dead_letters(settings, wanted, problems.tell)
     if send_back:
-        sent = resend(settings, counted(letters, "Sending"), problems)
+        sent = resend(settings, counted(letters, "Sending"), problems.tell)
         print("\n".join(f"{n:,} sent to {topic}" for topic, n in sent.items()) or "nothing sent")
     elif as_json:
         for letter, _ in letters:

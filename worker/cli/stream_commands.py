@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from worker.cli import recovery_commands
-from worker.cli.console import Problems, show_output, start
+from worker.cli.console import show_output, start
+from worker.problems import Problems
 
 app = typer.Typer()
 
@@ -56,7 +57,7 @@ def publish(
     from worker.kafka.publish import publish_file
 
     settings, problems = start(), Problems()
-    sent = publish_file(answers, settings, problems)
+    sent = publish_file(answers, settings, problems.tell)
     print(f"{sent:,} sent to {settings.answers_topic}")
     problems.raise_if_any()
 

@@ -8,9 +8,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from worker.cli.console import ACTION_COLOURS, printable
+from worker.cli.console import ACTION_COLOURS
 from worker.events.answer import Deletion
 from worker.events.verdict import Verdict
+from worker.problems import printable
 
 if TYPE_CHECKING:
     from model.evaluation.comparison import Comparison

@@ -1,13 +1,12 @@
 """What a file yields, whatever its format."""
 
 import re
-import sys
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from worker.errors import UserError
+from worker.problems import Problems
 
 # Files are decoded with `surrogateescape`, so that a stray byte costs one row and not the file.
 UNDECODED = re.compile("[\udc80-\udcff]")
@@ -33,21 +32,13 @@ class UnreadableFile(Exception):
     """The fault is the whole file's, not one row's."""
 
 
-class BadRowReport:
-    """Tells the user of each bad row as it is met, and fails the command at its end."""
-
+class BadRowReport(Problems):
     def __init__(self, path: Path) -> None:
+        super().__init__("row")
         self._path = path
-        self.count = 0
 
     def __call__(self, row: BadRow) -> None:
-        self.count += 1
-        print(f"{self._path}: line {row.line}: {row.reason}", file=sys.stderr)
-
-    def raise_if_any(self) -> None:
-        if self.count:
-            rows = "1 bad row was" if self.count == 1 else f"{self.count:,} bad rows were"
-            raise UserError(f"{self._path}: {rows} left out; any others were processed")
+        self.tell(f"{self._path}: line {row.line}: {row.reason}")
 
 
 def original_bytes(text: str) -> bytes:

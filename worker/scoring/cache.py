@@ -38,7 +38,7 @@ class Cache(Protocol):
 
 class MemoryCache:
     def __init__(self, seconds: float) -> None:
-        self._entries = TTLCache[str, Entry](MEMORY_BYTES, seconds, getsizeof=_size)
+        self._entries: TTLCache[str, Entry] = TTLCache(MEMORY_BYTES, seconds, getsizeof=_size)
 
     async def get(self, keys: Sequence[str]) -> dict[str, Entry]:
         return {key: entry for key in keys if (entry := self._entries.get(key))}

@@ -5,13 +5,14 @@ from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
+from typing import Any
 
 import torch
 from redis.asyncio import Redis
 
 from model.checkpoint import Checkpoint
 from model.judge import Judge
-from model.runtime import Runtime
+from model.runtime import Runtime, find_device
 from model.text.vectors import WordVectors
 from retrieval.retriever import Retriever
 from retrieval.store import Store
@@ -21,11 +22,11 @@ from worker.scoring.cache import DEADLINE_SECONDS, Cache, MemoryCache, RedisCach
 from worker.scoring.scorer import Scorer
 from worker.settings import Settings
 
+DEFAULT_THREADS = torch.get_num_threads()
+
 
 def load_judge(settings: Settings, model: Path | None = None) -> Judge:
     """The model in `model`, or else the one that the settings name, warmed up."""
-    if settings.threads:
-        torch.set_num_threads(settings.threads)
     runtime = Runtime(settings.device, settings.precision)
     judge = Judge(Checkpoint.load(model or settings.model), settings.profile, runtime)
     judge.warm_up()
@@ -37,11 +38,18 @@ def retriever_for(store: Store) -> Retriever:
 
 
 def connect_redis(settings: Settings) -> Redis:
-    tls = {"ssl_ca_certs": str(settings.redis_ca_file)} if settings.redis_ca_file else {}
+    url = settings.redis_url.get_secret_value()
+    tls: dict[str, Any] = {}
+    if settings.redis_ca_file:
+        if not url.startswith("rediss://"):
+            raise UserError(
+                "AMIF_REDIS_CA_FILE is set, so AMIF_REDIS_URL must start with rediss://"
+            )
+        tls["ssl_ca_certs"] = str(settings.redis_ca_file)
     try:
         # RESP2, which old servers and proxies speak too.
         return Redis.from_url(
-            settings.redis_url.get_secret_value(),
+            url,
             protocol=2,
             socket_connect_timeout=DEADLINE_SECONDS,
             socket_timeout=DEADLINE_SECONDS,
@@ -65,8 +73,11 @@ async def open_scorer(settings: Settings) -> AsyncIterator[Scorer]:
 
 @asynccontextmanager
 async def scorer_over(store: Store, cache: Cache, settings: Settings) -> AsyncIterator[Scorer]:
-    # One thread: the model takes one batch at a time, and is warmed up where it will run.
-    executor = ThreadPoolExecutor(1, "inference")
+    # On a CPU, two batches side by side keep the cores busier than one batch on all of them:
+    # most of the network's operations are too small to share out.
+    threads = settings.threads or DEFAULT_THREADS
+    lanes = min(2, threads) if find_device(settings.device).type == "cpu" else 1
+    executor = ThreadPoolExecutor(lanes, "inference", torch.set_num_threads, (threads // lanes,))
     try:
         judge = await asyncio.get_running_loop().run_in_executor(executor, load_judge, settings)
         yield Scorer(judge, retriever_for(store), cache, executor, with_text=settings.verdict_text)

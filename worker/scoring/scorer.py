@@ -37,6 +37,8 @@ class ScoringStats:
 
     cache_hits: int = 0
     cache_misses: int = 0
+    awaiting_store: int = 0
+    """Calls that are retrieving now: this tells a store's outage from a hung model."""
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
 
 
@@ -80,8 +82,7 @@ class Scorer:
         self.stats.cache_hits += len(entries)
         self.stats.cache_misses += len(missing)
         if missing:
-            with self._timed("retrieval"):
-                evidence = await gather_evidence(self._retriever, missing)
+            evidence = await self._retrieve(missing)
             contexts = list(map(context_of, (request.question for request in missing), evidence))
             encoded = await self._off_loop(
                 "encoding", lambda: self._judge.inference.encode(contexts)
@@ -94,6 +95,14 @@ class Scorer:
                 await self._cache.put(fresh)
             entries |= fresh
         return [entries[keys[request]] for request in requests]
+
+    async def _retrieve(self, requests: Sequence[Request]) -> list[tuple[Sentence, ...]]:
+        self.stats.awaiting_store += 1
+        try:
+            with self._timed("retrieval"):
+                return await gather_evidence(self._retriever, requests)
+        finally:
+            self.stats.awaiting_store -= 1
 
     def _verdicts(self, submissions: Sequence[Submission], entries: list[Entry]) -> list[Verdict]:
         pairs = list(zip(submissions, entries, strict=True))
