@@ -43,9 +43,9 @@ def question_kernels(rows: Sequence[Row]) -> Kernels:
     return {
         "words": kernel(_tfidf(posts)),
         "query_sentences": kernel(_tfidf(queries)),
-        "linguistic": table([cues.linguistic_cues(text) for text in posts]),
-        "style": table([_style(text) for text in posts]),
-        "answer_type": table([cues.answer_type_cues(text) for text in queries]),
+        "linguistic": _table([cues.linguistic_cues(text) for text in posts]),
+        "style": _table([_style(text) for text in posts]),
+        "answer_type": _table([cues.answer_type_cues(text) for text in queries]),
         "category": _same([row.get("category") for row in rows]),
     }
 
@@ -57,15 +57,15 @@ def answer_kernels(rows: Sequence[Row]) -> Kernels:
     same_thread = _same([row["question_id"] for row in rows]) > 0
     return {
         "words": kernel(_tfidf(replies)),
-        "linguistic": table([cues.linguistic_cues(text) for text in replies]),
-        "style": table([_style(text) for text in replies]),
-        "answer_type": table(list(map(_type_against_content, queries, replies))),
-        "question_similarity": table(
+        "linguistic": _table([cues.linguistic_cues(text) for text in replies]),
+        "style": _table([_style(text) for text in replies]),
+        "answer_type": _table(list(map(_type_against_content, queries, replies))),
+        "question_similarity": _table(
             np.transpose([m[:count, count:].diagonal() for m in measures])
         ),
-        "thread": table(_thread(replies, same_thread, [m[:count, :count] for m in measures])),
-        "evidence": table(_evidence(same_thread, measures)),
-        "timing": table(list(map(_timing, rows))),
+        "thread": _table(_thread(replies, same_thread, [m[:count, :count] for m in measures])),
+        "evidence": _table(_evidence(same_thread, measures)),
+        "timing": _table(list(map(_timing, rows))),
     }
 
 
@@ -77,7 +77,7 @@ def kernel(features: Any) -> np.ndarray:
     return np.asarray(products / (products.diagonal().mean() or 1))
 
 
-def table(values: Any) -> np.ndarray:
+def _table(values: Any) -> np.ndarray:
     """Standardised, and clipped so that a rare cue cannot outweigh the rest."""
     return kernel(StandardScaler().fit_transform(values).clip(-3, 3))
 
@@ -130,10 +130,9 @@ def _thread(
     copies = _same(replies)
     others = same_thread * (1 - copies) / (copies * same_thread).sum(axis=0)
     polarities = [polarity(text) for text in replies]
+    agreement = np.outer(polarities, polarities)
     sizes = others.sum(axis=1)
-    means = np.transpose(
-        [(m * others).sum(axis=1) for m in (*measures, np.outer(*[polarities] * 2))]
-    )
+    means = np.transpose([(m * others).sum(axis=1) for m in (*measures, agreement)])
     means /= np.maximum(sizes, 1)[:, None]
     means[sizes == 0] = means[sizes > 0].mean(axis=0)
     return means

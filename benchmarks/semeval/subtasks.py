@@ -8,8 +8,8 @@ from benchmarks.semeval import encoders, features
 from benchmarks.semeval.features import Kernels, Row
 from model.text.vectors import WordVectors
 
-# Each encoder also uses those before it.
-ENCODERS = ("static", "minilm", "flan")
+# The served word vectors alone, or MiniLM's transformer beside them.
+ENCODERS = ("static", "minilm")
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,9 @@ class Subtask:
     ids: tuple[str, ...]
     texts: tuple[str, ...]
     text: Callable[[Row], str]
-    prompt: Callable[[Row], str]
     cue_kernels: Callable[[Sequence[Row]], Kernels]
     weights: Mapping[str, float]
-    """Each family's share of the features' squared length. One that did not help is left out."""
+    """Each family's share of the features' squared length. Any other is only measured."""
     penalty: float
 
     def kernels(self, rows: Sequence[Row], encoder: str, cache: Path | None) -> Kernels:
@@ -30,10 +29,8 @@ class Subtask:
         kernels = self.cue_kernels(rows)
         kernels["static"] = features.kernel(embed(texts))
         kernels["static_query"] = features.kernel(embed(list(map(features.asked, rows))))
-        if encoder != "static":
+        if encoder == "minilm":
             kernels["minilm"] = features.kernel(encoders.minilm(texts, cache))
-        if encoder == "flan":
-            kernels["flan"] = features.table(encoders.flan(list(map(self.prompt, rows)), cache))
         return kernels
 
 
@@ -43,10 +40,8 @@ QUESTIONS = Subtask(
     ids=("question_id",),
     texts=("question",),
     text=features.post,
-    prompt=encoders.question_prompt,
     cue_kernels=features.question_kernels,
     weights={
-        "flan": 1.5,
         "minilm": 1.0,
         "static": 0.3,
         "static_query": 0.5,
@@ -65,16 +60,15 @@ ANSWERS = Subtask(
     ids=("question_id", "answer_id"),
     texts=("question", "answer"),
     text=features.reply,
-    prompt=encoders.answer_prompt,
     cue_kernels=features.answer_kernels,
     weights={
-        "flan": 1.5,
         "minilm": 1.0,
         "static": 0.3,
-        "static_query": 0.5,
-        "answer_type": 0.1,
-        "thread": 0.1,
-        "evidence": 0.1,
+        "static_query": 0.2,
+        "answer_type": 0.15,
+        "style": 0.15,
+        "question_similarity": 0.15,
+        "timing": 0.1,
     },
     penalty=4.0,
 )
