@@ -4,10 +4,13 @@ import time
 from datetime import UTC, datetime
 from itertools import permutations
 
+from kafka import TopicPartition
+
 from deploy.local.process import eventually
 from deploy.local.sandbox import AMIF
 from examples.consumer import apply
 from tests.stream.support import PATIENCE, ScriptedScorer, answer, ids, running, score_all, send
+from worker.kafka.connection import connect
 from worker.kafka.reading import read_topic
 from worker.stream.watch import Backlog
 
@@ -92,9 +95,12 @@ def test_old_versions_never_override_an_edit_or_revive_a_deletion(sandbox):
             assert current[name].get("answer") == (None if name == "deleted" else "New.")
 
 
-def test_a_replayed_tombstone_keeps_its_key(sandbox):
-    send(sandbox, None, key=b"gone")
-    sandbox.amif("replay", "--since", "2020-01-01", "--product", "kettle")
+def test_a_tombstone_is_replayed_and_an_expired_start_is_reported(sandbox):
+    send(sandbox, answer("expired"), None, key=b"gone")
+    with connect(sandbox.settings) as admin:
+        admin.delete_records({TopicPartition(sandbox.settings.answers_topic, 0): 1})
+    result = sandbox.amif("replay", "--since", "2020-01-01", "--product", "kettle")
+    assert "range_may_have_expired" in result.stderr
     score_all(sandbox, replay=True)
     assert [(output["answer_id"], output["deleted"]) for output in sandbox.outputs()] == [
         ("gone", True)
