@@ -154,7 +154,8 @@ def _fit_triage(
         fitted |= fit_questions(list(asked), list(asked.values()), embed)
     if kinds := columns((e.case, e.targets.answer_kind) for e in examples):
         fitted |= fit_answers(kinds[0], kinds[1], kinds[2], embed)
-    if plan.epochs and (votes := columns((e.case, e.targets.veracity_label) for e in learned)):
+    votes = columns((e.case, e.targets.veracity_label) for e in learned)
+    if votes and plan.epochs and plan.variant == "full":
         fitted |= fit_veracity(votes[0], votes[1], votes[2], embed)
     return prefixed("triage", {name: torch.from_numpy(value) for name, value in fitted.items()})
 
