@@ -16,7 +16,7 @@ TOLERANCE: dict[Precision, float] = {"fp32": 1e-4, "bf16": 0.05}
 """How far rounding may move a probability, between batches or from a plain fp32 pass."""
 
 # A CPU is quickest while a batch stays in its caches, a GPU when it is full.
-_BATCH_TOKENS = {"cpu": 16_384, "cuda": 524_288}
+_BATCH_TOKENS = {"cpu": 8192, "cuda": 524_288}
 _FEWEST_BATCH_TOKENS = 256
 
 log = structlog.get_logger()

@@ -36,12 +36,11 @@ def score(
     """
     settings = start()
     _check_readable(answers, catalog)
-    import asyncio
-
     import msgspec
 
+    from retrieval.embedded import EmbeddedStore
     from worker.cli.tables import show_verdicts
-    from worker.files.records import read_answers
+    from worker.files.records import read_answers, read_catalog
     from worker.files.rows import BadRowReport
     from worker.progress import counted
     from worker.scoring.from_file import Output, score_file
@@ -50,13 +49,15 @@ def score(
         sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(outputs))
         sys.stdout.buffer.flush()
 
-    report = BadRowReport(answers)
-    records = (record for _, record in read_answers(answers, settings, report))
+    bad_answers, bad_documents = BadRowReport(answers), BadRowReport(catalog or answers)
+    store = EmbeddedStore(read_catalog(catalog, settings, bad_documents) if catalog else [])
+    records = (record for _, record in read_answers(answers, settings, bad_answers))
     if sys.stdout.isatty():
-        asyncio.run(score_file(records, catalog, settings, show_verdicts))
+        score_file(records, store, settings, show_verdicts)
     else:
-        asyncio.run(score_file(counted(records, "Scoring"), catalog, settings, write_lines))
-    report.raise_if_any()
+        score_file(counted(records, "Scoring"), store, settings, write_lines)
+    bad_answers.raise_if_any()
+    bad_documents.raise_if_any()
 
 
 @app.command(epilog="Example: amif train voted.csv --catalog catalog.csv --out my-model")

@@ -68,18 +68,11 @@ async def open_scorer(settings: Settings) -> AsyncIterator[Scorer]:
             redis = await stack.enter_async_context(connect_redis(settings))
             cache = RedisCache(redis, settings.cache_seconds)
         store = await stack.enter_async_context(open_store(settings))
-        yield await stack.enter_async_context(scorer_over(store, cache, settings))
-
-
-@asynccontextmanager
-async def scorer_over(store: Store, cache: Cache, settings: Settings) -> AsyncIterator[Scorer]:
-    # On a CPU, two batches side by side keep the cores busier than one batch on all of them:
-    # most of the network's operations are too small to share out.
-    threads = settings.threads or DEFAULT_THREADS
-    lanes = min(2, threads) if find_device(settings.device).type == "cpu" else 1
-    executor = ThreadPoolExecutor(lanes, "inference", torch.set_num_threads, (threads // lanes,))
-    try:
+        # On a CPU, two batches side by side keep the cores busier than one batch on all of them:
+        # most of the network's operations are too small to share out.
+        threads = settings.threads or DEFAULT_THREADS
+        lanes = min(2, threads) if find_device(settings.device).type == "cpu" else 1
+        executor = ThreadPoolExecutor(lanes, "model", torch.set_num_threads, (threads // lanes,))
+        stack.callback(executor.shutdown, wait=False, cancel_futures=True)
         judge = await asyncio.get_running_loop().run_in_executor(executor, load_judge, settings)
         yield Scorer(judge, retriever_for(store), cache, executor, with_text=settings.verdict_text)
-    finally:
-        executor.shutdown(wait=False, cancel_futures=True)

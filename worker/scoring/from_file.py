@@ -1,66 +1,103 @@
-"""Scores a file of answers with no servers."""
+"""Scores a file of answers with no servers, on all cores."""
 
 import asyncio
 import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AsyncExitStack
-from pathlib import Path
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
 
-from retrieval.embedded import EmbeddedStore
+import torch
+
+from model.runtime import find_device
 from retrieval.store import Store
 from worker.errors import UserError
 from worker.events.answer import Answer, Deletion
 from worker.events.verdict import OLDEST_TIME, Verdict
-from worker.evidence import open_store
 from worker.scoring.cache import MemoryCache
-from worker.scoring.factory import scorer_over
+from worker.scoring.factory import DEFAULT_THREADS, load_judge, retriever_for
 from worker.scoring.scorer import Scorer, Submission
 from worker.settings import Settings
 
 # Many rows give batches of like length. The slow profile takes fewer, so that output keeps coming.
-BATCH_ROWS = {"fast": 512, "accurate": 128}
-BATCHES_AT_ONCE = 3
+BATCH_ROWS = {"fast": 448, "accurate": 64}
+MOST_PROCESSES = 16
 
+Batch = list[Answer | Deletion]
 Output = Verdict | Deletion
-Emit = Callable[[list[Output]], None]
+
+_scorer: Scorer  # This process's own, or that of its one scoring thread.
 
 
-async def score_file(
-    records: Iterable[Answer | Deletion], catalog: Path | None, settings: Settings, emit: Emit
+def score_file(
+    records: Iterable[Answer | Deletion],
+    store: Store,
+    settings: Settings,
+    emit: Callable[[list[Output]], None],
 ) -> None:
-    async with AsyncExitStack() as stack:
-        store: Store = EmbeddedStore([])
-        if catalog:
-            store = await stack.enter_async_context(open_store(settings, catalog))
-        async with scorer_over(store, MemoryCache(settings.cache_seconds), settings) as scorer:
-            gc.freeze()  # Full collections would otherwise pause to walk torch's objects.
-            await score_in_order(scorer, records, BATCH_ROWS[settings.profile], emit)
-
-
-async def score_in_order(
-    scorer: Scorer, records: Iterable[Answer | Deletion], batch_rows: int, emit: Emit
-) -> None:
-    """Reads and retrieves for one batch while the model works on those before."""
-    batches = _batches(records, batch_rows)
-    running: deque[asyncio.Task[list[Output]]] = deque()
+    """Emits each batch's outputs in the order of the records."""
+    running: deque[Future[list[Output]]] = deque()
     unreadable = None
-    try:
-        while batch := await asyncio.to_thread(next, batches, None):
-            running.append(asyncio.create_task(_score(scorer, batch)))
-            if len(running) == BATCHES_AT_ONCE:
-                emit(await running.popleft())
-    except UserError as error:
-        unreadable = error
-    for task in running:
-        emit(await task)
+    with _lanes(store, settings) as (executor, lanes):
+        try:
+            for batch in _batches(records, BATCH_ROWS[settings.profile]):
+                running.append(executor.submit(_score, batch))
+                if len(running) > 2 * lanes:
+                    emit(running.popleft().result())
+        except UserError as error:
+            unreadable = error
+        for outputs in running:
+            emit(outputs.result())
     if unreadable:
         raise unreadable
 
 
-def _batches(records: Iterable[Answer | Deletion], rows: int) -> Iterator[list[Answer | Deletion]]:
+@contextmanager
+def _lanes(store: Store, settings: Settings) -> Iterator[tuple[Executor, int]]:
+    """A process for each core, because a quarter of the work is Python and would queue for its
+    lock. They are forked, to share one copy of the model, which only Linux without CUDA allows."""
+    threads = settings.threads or DEFAULT_THREADS
+    forks = sys.platform == "linux" and find_device(settings.device).type == "cpu"
+    if forks:
+        # Thread pools do not survive a fork, so none may start before it.
+        os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    torch.set_num_threads(1 if forks else threads)
+    judge, retriever = load_judge(settings), retriever_for(store)
+    gc.freeze()  # Or each collection would walk, and so copy, all of torch's objects.
+
+    def prepare() -> None:
+        global _scorer
+        cache, inference = MemoryCache(settings.cache_seconds), ThreadPoolExecutor(1)
+        _scorer = Scorer(judge, retriever, cache, inference, with_text=settings.verdict_text)
+        if forks:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+    lanes = min(threads, MOST_PROCESSES) if forks else 1
+    executor: Executor = ThreadPoolExecutor(1, initializer=prepare)
+    if forks:
+        executor = ProcessPoolExecutor(lanes, multiprocessing.get_context("fork"), prepare)
+    try:
+        executor.submit(int)  # Forks now, before a progress bar starts its thread.
+        yield executor, lanes
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _batches(records: Iterable[Answer | Deletion], rows: int) -> Iterator[Batch]:
     """If the file breaks off, the rows before that come first."""
-    batch = []
+    batch: Batch = []
     try:
         for record in records:
             batch.append(record)
@@ -71,14 +108,15 @@ def _batches(records: Iterable[Answer | Deletion], rows: int) -> Iterator[list[A
         if batch:
             yield batch
         raise
-    yield batch
+    if batch:
+        yield batch
 
 
-async def _score(scorer: Scorer, batch: list[Answer | Deletion]) -> list[Output]:
+def _score(batch: Batch) -> list[Output]:
     submissions = [
         Submission(record, "file", record.answered_at or OLDEST_TIME)
         for record in batch
         if isinstance(record, Answer)
     ]
-    verdicts = iter(await scorer.score(submissions))
+    verdicts = iter(asyncio.run(_scorer.score(submissions)))
     return [next(verdicts) if isinstance(record, Answer) else record for record in batch]
