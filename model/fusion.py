@@ -60,6 +60,8 @@ class Fusion(nn.Module):
         super().__init__()
         self.stance = nn.Parameter(torch.zeros(SENTENCE_FEATURES, 2))
         self.stance.data[-1] = -20
+        # How far the network deserves to be believed depends on what the answer claims.
+        self.stance_by_shape = nn.Parameter(torch.zeros(CLAIM_SHAPES * READINGS.start, 2))
         self.veracity_scale = nn.Parameter(torch.zeros(2))
         self.from_grounding = nn.Parameter(torch.zeros(2, len(LABELS)))
         self.from_evasion = nn.Parameter(torch.zeros(len(LABELS)))
@@ -74,7 +76,11 @@ class Fusion(nn.Module):
             self.stance.data[:3] = torch.tensor([[1, 0], [0, 1], [1, 1]])
 
     def stances(self, signals: Signals) -> Tensor:
-        return (signals.sentences @ self.stance).masked_fill(~signals.consulted[..., None], NEVER)
+        sentences = signals.sentences
+        shape = sentences[..., READINGS].unflatten(-1, (CLAIM_SHAPES, READING_WIDTH))[..., -1:]
+        by_shape = (shape * sentences[..., None, : READINGS.start]).flatten(-2)
+        stances = sentences @ self.stance + by_shape @ self.stance_by_shape
+        return stances.masked_fill(~signals.consulted[..., None], NEVER)
 
     def grounding(self, signals: Signals) -> Tensor:
         return grounding_logits(self.stances(signals))

@@ -16,7 +16,8 @@ from model.cases import (
 )
 
 Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
-_TRUE, _FALSE = 0, -1
+_TRUE, _PARTTRUE, _PARTFALSE, _FALSE = 0, 1, -2, -1
+_CAUTION = 6
 _IN_VERACITY = np.eye(3)[VERACITY_OF_LABEL]
 
 
@@ -50,12 +51,19 @@ def three_way(probabilities: np.ndarray) -> np.ndarray:
 def follow_evidence(veracity: np.ndarray, grounding: np.ndarray) -> np.ndarray:
     """Votes teach what shoppers like. Where the evidence speaks, it overrules that."""
     veracity = veracity.copy()
-    for stance, source, target in ((CONTRADICTED, _TRUE, _FALSE), (SUPPORTED, _FALSE, _TRUE)):
+    for stance, overruled, milder, meant in (
+        (CONTRADICTED, _TRUE, _PARTFALSE, _FALSE),
+        (SUPPORTED, _FALSE, _PARTTRUE, _TRUE),
+    ):
+        found, chance = grounding.argmax(1) == stance, grounding[:, stance]
         # At least half moves, so the overruled label is never the likeliest.
-        share = np.maximum(grounding[:, stance], 0.5) * (grounding.argmax(1) == stance)
-        moved = share * veracity[:, source]
-        veracity[:, source] -= moved
-        veracity[:, target] += moved
+        moved = found * np.maximum(chance, 0.5) * veracity[:, overruled]
+        veracity[:, overruled] -= moved
+        veracity[:, milder] += moved
+        # Only evidence that leaves little doubt settles the label outright.
+        settled = found * chance**_CAUTION
+        veracity *= 1 - settled[:, None]
+        veracity[:, meant] += settled
     return veracity
 
 

@@ -46,7 +46,7 @@ def calibrate(
     }
     if len(grounded) >= FEWEST_ROWS:
         some, truth = _rows(signals, grounded)
-        _minimise([fusion.stance], lambda: fusion.grounding(some), truth)
+        _minimise([fusion.stance, fusion.stance_by_shape], lambda: fusion.grounding(some), truth)
         chance = _probabilities(fusion.grounding(some))[:, CONTRADICTED]
         wrong = truth.numpy() == CONTRADICTED
         thresholds = msgspec.structs.replace(
@@ -62,7 +62,7 @@ def calibrate(
     }
     if len(labelled) >= FEWEST_ROWS:
         voted, labels = _rows(signals, labelled)
-        parameters = [each for each in fusion.parameters() if each is not fusion.stance]
+        parameters = [p for name, p in fusion.named_parameters() if not name.startswith("stance")]
         _minimise(parameters, lambda: fusion.veracity(voted), labels)
         weights = _fit_verdict_weights(fusion, voted)
         thresholds = msgspec.structs.replace(thresholds, verdict_weights=weights)

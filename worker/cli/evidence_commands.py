@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from worker.cli.console import printable, start
+from worker.cli.console import start
 from worker.errors import UserError
+from worker.problems import printable
 
 app = typer.Typer()
 
