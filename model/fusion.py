@@ -79,7 +79,7 @@ class Fusion(nn.Module):
         sentences = signals.sentences
         shape = sentences[..., READINGS].unflatten(-1, (CLAIM_SHAPES, READING_WIDTH))[..., -1:]
         by_shape = (shape * sentences[..., None, : READINGS.start]).flatten(-2)
-        stances = sentences @ self.stance + by_shape @ self.stance_by_shape
+        stances: Tensor = sentences @ self.stance + by_shape @ self.stance_by_shape
         return stances.masked_fill(~signals.consulted[..., None], NEVER)
 
     def grounding(self, signals: Signals) -> Tensor:
