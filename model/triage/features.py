@@ -10,6 +10,7 @@ from zlib import crc32
 
 import numpy as np
 
+from model.text.quotes import straighten
 from model.triage import cues
 from model.triage.text import MAX_CHARACTERS, normalise, polarity, query, word_set
 from model.triage.thread import shared_words
@@ -115,5 +116,5 @@ ANSWER_FAMILIES: Families = {
     "sentence_roles": lambda batch: hashed_ngrams(list(map(sentence_roles, batch.answers)), 2**10),
     "cues": lambda batch: _table(cues.answer_cues, batch.answers),
     "fit_to_question": lambda batch: _table(_fit_to_question, batch.questions, batch.answers),
-    "embedding": lambda batch: batch.embed([answer[:MAX_CHARACTERS] for answer in batch.answers]),
+    "embedding": lambda batch: batch.embed([straighten(a[:MAX_CHARACTERS]) for a in batch.answers]),
 }

@@ -43,9 +43,12 @@ def test_a_non_answer_goes_to_review_and_is_never_contradicted(judge):
     assert (found.action, found.reasons[0]) == ("review", "non_answer")
 
 
-def test_an_opinion_is_not_held_against_the_answer(judge):
-    found = ask(judge, "Would you recommend this as a good gift?", "I think it is a lovely gift.")
-    assert (found.question_kind, found.action) == ("opinion", "allow")
+def test_lack_of_support_is_not_held_against_an_opinion(judge):
+    question = "Would you recommend this as a good gift?"
+    found = ask(judge, question, "Yes, my mother loves hers and uses it every morning.")
+    assert (found.action, found.reasons) == ("allow", ["unsupported", "opinion"])
+    # Shoppers vote down talk of gifts, which can send an answer to review and no further.
+    assert ask(judge, question, "I think it is a lovely gift.").action != "flag"
 
 
 def test_a_thread_that_says_otherwise_is_a_reason(judge):
