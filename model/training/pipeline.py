@@ -205,18 +205,18 @@ def _calibrated(
         return checkpoint
     # Spread over all rows, since files tend to hold one kind after another.
     rows = held_back[:: -(-len(held_back) // MOST_CALIBRATION_ROWS)]
+    targets = [example.targets for example in rows]
     tensors, thresholds = dict(checkpoint.tensors), dict(checkpoint.description.thresholds)
     for profile in PROFILES:
-        signals = observe(Inference(checkpoint, profile, runtime), rows, f"Calibrating {profile}")
+        signals = _observe(Inference(checkpoint, profile, runtime), rows, f"Calibrating {profile}")
         fusion = checkpoint.fusion(profile)
-        targets = [example.targets for example in rows]
         thresholds[profile] = calibrate(fusion, thresholds[profile], signals, targets, aims)
         tensors |= prefixed(f"fusion-{profile}", fusion.state_dict())
     description = msgspec.structs.replace(checkpoint.description, thresholds=thresholds)
     return Checkpoint(description, tensors)
 
 
-def observe(inference: Inference, examples: Sequence[Example], description: str) -> Signals:
+def _observe(inference: Inference, examples: Sequence[Example], description: str) -> Signals:
     parts = []
     for first in with_bar(range(0, len(examples), _OBSERVED_AT_ONCE), description):
         cases = [example.case for example in examples[first : first + _OBSERVED_AT_ONCE]]

@@ -90,14 +90,14 @@ def create_topics(settings: KafkaSettings) -> list[str]:
 
 
 def partitions_of(admin: KafkaAdminClient, name: str) -> list[TopicPartition]:
-    return [TopicPartition(name, part["partition_index"]) for part in _metadata(admin, name)]
+    return _partitions(name, _metadata(admin, name))
 
 
 def describe_topic(admin: KafkaAdminClient, name: str) -> Topic:
-    replicas = len(_metadata(admin, name)[0]["replica_nodes"])
+    parts = _metadata(admin, name)
     configs = admin.describe_configs([ConfigResource("topic", name)], config_filter="all")
     config = {key: entry["value"] for key, entry in configs["topic"][name].items()}
-    return Topic(name, partitions_of(admin, name), replicas, config)
+    return Topic(name, _partitions(name, parts), len(parts[0]["replica_nodes"]), config)
 
 
 def check_topics(settings: KafkaSettings, names: Sequence[str] = ()) -> list[str]:
@@ -119,6 +119,10 @@ def _metadata(admin: KafkaAdminClient, name: str) -> list[dict[str, Any]]:
     if not topic["partitions"]:
         raise MissingTopic(f"topic {name} does not exist: run `amif init`")
     return list(topic["partitions"])
+
+
+def _partitions(name: str, parts: list[dict[str, Any]]) -> list[TopicPartition]:
+    return [TopicPartition(name, part["partition_index"]) for part in parts]
 
 
 def _risks(topic: Topic, brokers: int, *, is_output: bool) -> Iterator[str]:
