@@ -8,6 +8,7 @@ Label = Literal["TRUE", "PARTTRUE", "UNSURE", "PARTFALSE", "FALSE"]
 Veracity = Literal["TRUE", "MIXED", "FALSE"]
 Grounding = Literal["supported", "contradicted", "unsupported"]
 Profile = Literal["accurate", "fast"]
+Precision = Literal["fp32", "bf16", "int8"]
 Action = Literal["allow", "review", "flag"]
 Reason = Literal[
     "contradicted",

@@ -19,6 +19,7 @@ from model.fusion import Fusion
 from model.network.amif import Amif
 from model.network.config import NetworkConfig
 from model.policy import Thresholds
+from model.reader.reader import Reader
 from model.text.vectors import WordVectors
 from model.triage.classifier import Triage
 
@@ -91,6 +92,11 @@ class Checkpoint:
         network = Amif(self.description.network, self.vectors.table)
         self.restore(network, "network")
         return network.eval()
+
+    def reader(self) -> Reader:
+        reader = Reader.pretrained()
+        self.restore(reader.network, "reader")
+        return reader
 
     def fusion(self, profile: Profile) -> Fusion:
         fusion = Fusion()

@@ -9,8 +9,10 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from model.cases import (
+    ANSWER_TOKENS,
     GROUNDINGS,
     LABELS,
+    QUESTION_TOKENS,
     VERACITIES,
     VERACITY_OF_LABEL,
     Action,
@@ -24,8 +26,8 @@ from model.cases import (
     Veracity,
 )
 from model.checkpoint import Checkpoint
-from model.encoding import Encoding
-from model.inference import Inference, Observations
+from model.inference import Encoding, Inference, Observations
+from model.network.inputs import token_offsets
 from model.policy import Findings, choose_labels, decide, follow_evidence
 from model.runtime import Runtime
 from model.text.spans import MOST_TOKENS, spans
@@ -86,11 +88,13 @@ class Judge:
         labels = choose_labels(veracity, grounding, self._thresholds.verdict_weights).tolist()
         stances = grounding.argmax(1).tolist()
         label_chances, grounding_chances = _rounded(veracity), _rounded(grounding)
-        in_answer, in_question = _heaviest(seen.answer_weights), _heaviest(seen.question_weights)
+        questions, answers = [c.context.question for c in cases], [c.answer for c in cases]
+        in_answer = self._spans(answers, seen.network.answer_weights, ANSWER_TOKENS)
+        in_question = self._spans(questions, seen.network.question_weights, QUESTION_TOKENS)
 
         judgements = []
         for row, (case, encoding) in enumerate(zip(cases, encodings, strict=True)):
-            context, features = case.context, seen.features[row]
+            context, features = case.context, seen.network.features[row]
             chances = dict(zip(GROUNDINGS, grounding_chances[row], strict=True))
             stance, english = GROUNDINGS[stances[row]], seen.english[row]
             if stance == "contradicted":
@@ -105,10 +109,9 @@ class Judge:
                 opinion=encoding.question_kind == "opinion",
                 english=english,
                 disagrees_with_thread=disagrees_with_thread(features.thread),
-                text_cut=features.tokens.cut or encoding.cut,
+                text_cut=features.tokens.cut or encoding.states.cut,
             )
             action, reasons = decide(findings, self._thresholds)
-            question_offsets = encoding.question_tokens[:, 1:].tolist()
             judgements.append(
                 Judgement(
                     probabilities=dict(zip(LABELS, label_chances[row], strict=True)),
@@ -121,18 +124,25 @@ class Judge:
                     action=action,
                     reasons=reasons,
                     citations=citations[row],
-                    answer_spans=spans(case.answer, features.tokens.offsets, *in_answer[row]),
-                    question_spans=spans(context.question, question_offsets, *in_question[row]),
+                    answer_spans=in_answer[row],
+                    question_spans=in_question[row],
                 )
             )
         return judgements
+
+    def _spans(self, texts: Sequence[str], weights: Tensor, limit: int) -> list[list[Span]]:
+        vectors, top = self.inference.vectors, weights.topk(MOST_TOKENS)
+        offsets = {text: token_offsets(vectors, text, limit) for text in set(texts)}
+        heaviest = zip(texts, top.indices.tolist(), top.values.tolist(), strict=True)
+        return [spans(text, offsets[text], tokens, shares) for text, tokens, shares in heaviest]
 
 
 def _citations(cases: Sequence[Case], seen: Observations, stances: Tensor) -> list[list[Citation]]:
     """A sentence's weight is its share of the odds that the evidence says anything at all."""
     any_consulted = seen.signals.consulted.any(1, keepdim=True)
-    weights = torch.where(any_consulted, stances.logsumexp(-1).softmax(-1), seen.relevance).numpy()
-    orders = np.lexsort((-seen.relevance.numpy(), -weights)).tolist()
+    relevance = seen.network.log_relevance.exp()
+    weights = torch.where(any_consulted, stances.logsumexp(-1).softmax(-1), relevance).numpy()
+    orders = np.lexsort((-relevance.numpy(), -weights)).tolist()
     says = pad(stances, (0, 1)).argmax(-1).tolist()
     return [
         [Citation(at, weight[at], GROUNDINGS[said[at]]) for at in order if at < count]
@@ -144,11 +154,6 @@ def _citations(cases: Sequence[Case], seen: Observations, stances: Tensor) -> li
             strict=True,
         )
     ]
-
-
-def _heaviest(weights: Tensor) -> list[tuple[list[int], list[float]]]:
-    top = weights.topk(MOST_TOKENS)
-    return list(zip(top.indices.tolist(), top.values.tolist(), strict=True))
 
 
 def _rounded(values: np.ndarray) -> list[list[float]]:

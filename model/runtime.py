@@ -7,16 +7,16 @@ import structlog
 import torch
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
+from model.cases import Precision
 from model.errors import ModelError
 
 T = TypeVar("T")
-Precision = Literal["fp32", "bf16"]
 
-TOLERANCE: dict[Precision, float] = {"fp32": 1e-4, "bf16": 0.05}
+TOLERANCE: dict[Precision, float] = {"fp32": 1e-4, "bf16": 0.05, "int8": 0.15}
 """How far rounding may move a probability, between batches or from a plain fp32 pass."""
 
 # A CPU is quickest while a batch stays in its caches, a GPU when it is full.
-_BATCH_TOKENS = {"cpu": 8192, "cuda": 524_288}
+_BATCH_TOKENS = {"cpu": 12_000, "cuda": 524_288}
 _FEWEST_BATCH_TOKENS = 256
 
 log = structlog.get_logger()
@@ -31,18 +31,36 @@ def find_device(name: str) -> torch.device:
     return device
 
 
-def _has_bf16(device: torch.device) -> bool:
+def to_device(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """From pinned memory, the copy queues behind the GPU's work instead of waiting for it."""
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
+
+
+def _quickest_precision(device: torch.device) -> Precision:
     if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
     capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+    if capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"):
+        return "bf16"
+    return "int8" if _has_int8(device) else "fp32"
+
+
+def _has_int8(device: torch.device) -> bool:
+    has_avx2 = bool(torch.cpu.get_capabilities().get("avx2"))
+    return (
+        device.type == "cpu" and has_avx2 and "onednn" in torch.backends.quantized.supported_engines
+    )
 
 
 class Runtime:
     def __init__(self, device: str = "auto", precision: Precision | Literal["auto"] = "auto"):
         self.device = find_device(device)
         if precision == "auto":
-            precision = "bf16" if _has_bf16(self.device) else "fp32"
+            precision = _quickest_precision(self.device)
+        if precision == "int8" and not _has_int8(self.device):
+            raise ModelError(
+                f"int8 needs an x86 CPU with AVX2, which the device {self.device} is not"
+            )
         self.precision: Precision = precision
         self.dtype = torch.bfloat16 if precision == "bf16" else torch.float32
         self.batch_tokens = _BATCH_TOKENS[self.device.type]

@@ -10,7 +10,7 @@ from benchmarks.triage_labels import training_rows
 from recipe.grounding import grounding_rows
 from worker.cli.main import main
 
-SETTINGS = ("--scratch", "--epochs", "4")
+SETTINGS = ("--scratch", "--epochs", "7")
 
 
 def rebuild(data: Path, out: Path, options: list[str]) -> None:

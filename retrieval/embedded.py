@@ -1,21 +1,20 @@
 """A catalogue in memory, ranked as Elasticsearch ranks the index that `amif index` fills."""
 
 import hashlib
-import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain, count
 
 import msgspec
 import numpy as np
-from cachetools import LRUCache
 
 from retrieval.records import LISTING_KINDS, Document, DocumentDeletion
 from retrieval.store import MOST_LISTING_DOCUMENTS, MOST_SHOPPER_DOCUMENTS, Search
 from retrieval.terms import terms
 
 _K1, _B = 1.2, 0.75  # Lucene's BM25 defaults
-_MOST_POSTINGS_KEPT = 2_000_000
+_QUOTAS = {True: MOST_LISTING_DOCUMENTS, False: MOST_SHOPPER_DOCUMENTS}
 
 Shelf = tuple[str, bool]  # a product, and whether these are its listing's documents
 
@@ -23,75 +22,67 @@ Shelf = tuple[str, bool]  # a product, and whether these are its listing's docum
 class EmbeddedStore:
     def __init__(self, changes: Iterable[Document | DocumentDeletion]) -> None:
         latest = {change.doc_id: change for change in changes}
-        self._documents = [d for _, d in sorted(latest.items()) if isinstance(d, Document)]
-        self._shelves: defaultdict[Shelf, list[Document]] = defaultdict(list)
-        for document in self._documents:
-            self._shelves[document.product_id, document.kind in LISTING_KINDS].append(document)
-        self._postings: LRUCache[Shelf, _Postings] = LRUCache(
-            _MOST_POSTINGS_KEPT, lambda postings: min(len(postings.terms), _MOST_POSTINGS_KEPT)
-        )
+        shelves: defaultdict[Shelf, list[Document]] = defaultdict(list)
+        for _, document in sorted(latest.items()):
+            if isinstance(document, Document):
+                shelves[document.product_id, document.kind in LISTING_KINDS].append(document)
+        self._documents: list[Document] = []
+        self._shelves: dict[Shelf, slice] = {}
+        for shelf, documents in shelves.items():
+            first = len(self._documents)
+            self._documents += documents
+            self._shelves[shelf] = slice(first, len(self._documents))
+        # Built now, so that processes forked later share it.
+        crowded = any(len(some) > _QUOTAS[listing] for (_, listing), some in shelves.items())
+        self._index = _Index([document.text for document in self._documents if crowded])
 
     @cached_property
     def identity(self) -> str:
         return "embedded:" + hashlib.sha256(msgspec.json.encode(self._documents)).hexdigest()
 
     async def search(self, searches: Sequence[Search]) -> list[list[Document]]:
-        return [
-            self._best((product_id, True), words, MOST_LISTING_DOCUMENTS)
-            + self._best((product_id, False), words, MOST_SHOPPER_DOCUMENTS)
-            for product_id, words in searches
-        ]
+        return [self._best(search, True) + self._best(search, False) for search in searches]
 
-    def _best(self, shelf: Shelf, words: str, most: int) -> list[Document]:
-        documents = self._shelves.get(shelf, [])
-        if len(documents) <= most:
-            return documents
-        if (postings := self._postings.get(shelf)) is None:
-            postings = self._postings[shelf] = _Postings(documents, self._corpus.mean_length)
-        scores = np.zeros(len(documents))
+    def _best(self, search: Search, listing: bool) -> list[Document]:
+        shelf = self._shelves.get((search.product_id, listing), slice(0, 0))
+        if shelf.stop - shelf.start <= _QUOTAS[listing]:
+            return self._documents[shelf]
+        best = np.argsort(-self._index.scores(search.words, shelf), kind="stable")
+        return [self._documents[shelf.start + at] for at in best[: _QUOTAS[listing]].tolist()]
+
+
+class _Index:
+    """BM25 over numbered texts. A posting is one number: its term, and then its text."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._size = max(len(texts), 1)
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        lengths: list[int] = []
+
+        def numbered(text: str) -> Iterable[int]:
+            lengths.append(len(found := terms(text)))
+            return map(numbers.__getitem__, found)
+
+        postings = np.fromiter(chain.from_iterable(map(numbered, texts)), np.int64) * self._size
+        postings += np.arange(len(texts)).repeat(lengths)
+        self._numbers = dict(numbers)
+        self._postings, repeats = np.unique(postings, return_counts=True)
+
+        filled = max(np.count_nonzero(lengths), 1)
+        stored = np.array(list(map(_stored_length, lengths)))
+        norms = _K1 * (1 - _B + _B * stored * filled / max(sum(lengths), 1))
+        self._weights = (repeats / (repeats + norms[self._postings % self._size])).astype("f4")
+        frequencies = np.bincount(self._postings // self._size)
+        self._rarity = np.log(1 + (filled - frequencies + 0.5) / (frequencies + 0.5))
+
+    def scores(self, words: str, texts: slice) -> np.ndarray:
+        scores = np.zeros(texts.stop - texts.start)
         for term in terms(words):
-            found = postings.find(term)
-            scores[postings.documents[found]] += self._corpus.idf(term) * postings.weights[found]
-        return [documents[i] for i in np.argsort(-scores, kind="stable")[:most]]
-
-    @cached_property
-    def _corpus(self) -> "_Corpus":
-        return _Corpus(self._documents)
-
-
-class _Corpus:
-    """The statistics that BM25 takes from the whole catalogue."""
-
-    def __init__(self, documents: Iterable[Document]) -> None:
-        self._frequencies: Counter[str] = Counter()
-        self._size = length = 0
-        for document in documents:
-            if found := terms(document.text):
-                self._frequencies.update(set(found))
-                self._size += 1
-                length += len(found)
-        self.mean_length = length / self._size if self._size else 1.0
-
-    def idf(self, term: str) -> float:
-        frequency = self._frequencies[term]
-        return math.log(1 + (self._size - frequency + 0.5) / (frequency + 0.5))
-
-
-class _Postings:
-    """One shelf's inverted index: (term, document, weight), sorted by the term's hash."""
-
-    def __init__(self, documents: Sequence[Document], mean_length: float) -> None:
-        rows = []
-        for number, document in enumerate(documents):
-            found = terms(document.text)
-            norm = _K1 * (1 - _B + _B * _stored_length(len(found)) / mean_length)
-            rows += [(hash(term), number, n / (n + norm)) for term, n in Counter(found).items()]
-        table = np.array(sorted(rows), dtype=[("t", "i8"), ("d", "i4"), ("w", "f4")])
-        self.terms, self.documents, self.weights = (table[column].copy() for column in "tdw")
-
-    def find(self, term: str) -> slice:
-        key = hash(term)
-        return slice(self.terms.searchsorted(key), self.terms.searchsorted(key, "right"))
+            if (number := self._numbers.get(term)) is not None:
+                first = number * self._size + texts.start
+                found = slice(*self._postings.searchsorted((first, first + len(scores))))
+                scores[self._postings[found] - first] += self._rarity[number] * self._weights[found]
+        return scores
 
 
 def _stored_length(length: int) -> int:

@@ -3,6 +3,7 @@
 import re
 import threading
 from functools import lru_cache
+from itertools import chain
 
 import Stemmer
 
@@ -26,14 +27,15 @@ _stemmer = Stemmer.Stemmer("porter", 0)
 _stemmer_lock = threading.Lock()  # a stemmer has internal state
 
 
-@lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
-    with _stemmer_lock:
-        return str(_stemmer.stemWord(word))
-
-
 def terms(text: str) -> list[str]:
-    return [_stem(word) for word in _TOKEN.findall(text.lower()) if word not in STOP_WORDS]
+    return list(chain.from_iterable(map(_terms_between_spaces, text.lower().split())))
+
+
+@lru_cache(maxsize=65_536)
+def _terms_between_spaces(stretch: str) -> tuple[str, ...]:
+    words = [word for word in _TOKEN.findall(stretch) if word not in STOP_WORDS]
+    with _stemmer_lock:
+        return tuple(_stemmer.stemWords(words))
 
 
 def content_words(text: str) -> list[str]:

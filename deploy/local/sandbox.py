@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from prometheus_client.parser import text_string_to_metric_families
+from redis import Redis as RedisClient
 
 from deploy.local.downloads import ServerError
 from deploy.local.process import HOST, START_SECONDS, Server, eventually
@@ -123,6 +124,11 @@ class Sandbox:
         settings = self.settings
         topic = settings.dead_letter_topic if dead else settings.verdicts_topic
         return (json.loads(record.value or b"") for record in read_topic(settings, topic))
+
+    def forget_questions(self) -> None:
+        with RedisClient.from_url(self.variables["redis_url"]) as redis:
+            for key in redis.scan_iter("amif:*", 1000):
+                redis.unlink(key)
 
     def erase(self) -> None:
         for worker in self.workers:

@@ -4,7 +4,7 @@ import msgspec
 
 
 class NetworkConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    width: int = 128
+    width: int = 64
     heads: int = 8
     dropout: float = 0.2
     categories: tuple[str, ...] = ()

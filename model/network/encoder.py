@@ -8,7 +8,7 @@ from model.network.config import NetworkConfig
 from model.network.lstm import BiLSTM
 from model.text.vectors import PADDING
 
-MATCH_WIDTH = 128
+MATCH_WIDTH = 64
 # The share of the time that training hides the rarest words from the LSTM.
 _MOST_HIDDEN = 0.7
 
@@ -35,7 +35,7 @@ class ContextEncoder(nn.Module):
         self.lstm = BiLSTM(width, config.width)
 
     def fit_match_axes(self) -> None:
-        """Words are compared along the table's principal axes, at a third of the cost."""
+        """Words are compared along the table's principal axes, at a sixth of the cost."""
         _, axes = torch.linalg.eigh(self.vectors.T @ self.vectors)
         self.match_axes.copy_(axes[:, -self.match_axes.shape[1] :])
         self._derive_match_vectors()

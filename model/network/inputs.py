@@ -17,6 +17,7 @@ from model.cases import (
 )
 from model.network.amif import AnswerInputs, ContextInputs
 from model.network.metadata import DeepFM
+from model.runtime import to_device
 from model.text.claims import split_polarity
 from model.text.quotes import straighten
 from model.text.vectors import WordVectors
@@ -33,7 +34,6 @@ Tensors = TypeVar("Tensors", bound=tuple[torch.Tensor, ...])
 class Tokens(NamedTuple):
     ids: list[int]
     cut: bool
-    offsets: list[tuple[int, int]]
 
 
 class ContextTokens(NamedTuple):
@@ -54,17 +54,22 @@ class AnswerFeatures(NamedTuple):
 
 
 def tokenize(vectors: WordVectors, texts: Iterable[str], limit: int) -> dict[str, Tokens]:
-    distinct = list(dict.fromkeys(texts))
-    characters = limit * _CHARACTERS_PER_TOKEN
-    encodings = vectors.tokenize([straighten(text[:characters]) for text in distinct])
-    return {
-        text: Tokens(
-            found.ids[:limit] or _BLANK,
-            len(found) > limit or len(text) > characters,
-            found.offsets[:limit] or [(0, min(len(text), characters))],
-        )
-        for text, found in zip(distinct, encodings, strict=True)
-    }
+    tokens = {}
+    for text in dict.fromkeys(texts):
+        read = _opening(text, limit)
+        ids = vectors.tokenizer.ids(read)
+        tokens[text] = Tokens(ids[:limit] or _BLANK, len(ids) > limit or len(text) > len(read))
+    return tokens
+
+
+def token_offsets(vectors: WordVectors, text: str, limit: int) -> list[tuple[int, int]]:
+    """Where in the text each token of `tokenize` stands."""
+    read = _opening(text, limit)
+    return vectors.tokenizer.offsets(read)[:limit] or [(0, len(read))]
+
+
+def _opening(text: str, limit: int) -> str:
+    return straighten(text[: limit * _CHARACTERS_PER_TOKEN])
 
 
 def context_tokens(vectors: WordVectors, contexts: Sequence[Context]) -> list[ContextTokens]:
@@ -115,4 +120,4 @@ def answer_inputs(answers: Sequence[AnswerFeatures]) -> AnswerInputs:
 
 
 def on_device(tensors: Tensors, device: torch.device) -> Tensors:
-    return type(tensors)(*(tensor.to(device) for tensor in tensors))
+    return type(tensors)(*(to_device(tensor, device) for tensor in tensors))

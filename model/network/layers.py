@@ -31,5 +31,6 @@ class Attend(nn.Module):
         self.transform = nn.Linear(width, width, bias=False)
 
     def forward(self, x: Tensor, x_mask: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-        weights = masked_softmax(y @ x.mT, x_mask[..., None, :])
-        return self.transform(weights @ x).relu(), weights
+        # An empty X needs no care: its states are zeros, and so is any mean of them.
+        weights = (y @ x.mT).add_(~x_mask[..., None, :] * NEVER).softmax(-1)
+        return self.transform(weights @ x).relu_(), weights

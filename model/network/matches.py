@@ -10,43 +10,42 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding
 
 from model.network.layers import NEVER, masked_softmax
-from model.text.vectors import PADDING
 
 SUMMARY_WIDTH = 32
 COMPARISON_WIDTH = 2 * SUMMARY_WIDTH
 _SHARPNESS = 10.0
+# In fp32, only a token and itself are this alike.
+_SAME_TOKEN = 0.99999
 
 
 class Matches(NamedTuple):
-    """The tokens of some sentences against those of a text: [rows, sentences, theirs, its]."""
+    """The tokens of a text against those of some sentences: [rows, sentences, its, theirs].
+
+    Sentences are the longer, and torch is several times quicker along a long last axis.
+    """
 
     cosine: Tensor
-    exact: Tensor
 
     @classmethod
     def between(cls, sentences: Tensor, text: Tensor, vectors: Tensor) -> "Matches":
-        ids = sentences.flatten(1)
-        cosine = embedding(ids, vectors) @ embedding(text, vectors).mT
-        # Compared as floats, which torch reduces many times faster than booleans.
-        exact = torch.empty(cosine.shape, device=cosine.device)
-        words = text.masked_fill(text == PADDING, -1).float()
-        torch.eq(ids.float()[..., None], words[:, None], out=exact)
-        return cls(*(part.unflatten(1, sentences.shape[1:]) for part in (cosine.float(), exact)))
+        with torch.autocast(text.device.type, enabled=False):
+            return cls(embedding(text, vectors)[:, None] @ embedding(sentences, vectors).mT)
 
     def of_text(self) -> Tensor:
-        return self._best(2)
+        return self._best(3)
 
     def of_sentences(self) -> Tensor:
-        return self._best(3)
+        return self._best(2)
 
     def retell(self, summaries: Tensor, mask: Tensor) -> Tensor:
         """For each token of the text, the summary of the like tokens in each sentence."""
-        scores = torch.add(~mask[..., None] * NEVER, self.cosine, alpha=_SHARPNESS)
-        return scores.softmax(2).mT @ summaries
+        scores = torch.add(~mask[:, :, None] * NEVER, self.cosine, alpha=_SHARPNESS)
+        return scores.softmax(-1) @ summaries
 
     def _best(self, axis: int) -> Tensor:
         # Padding has cosine 0, so that must be the floor with or without it.
-        return torch.stack([self.cosine.amax(axis).relu(), self.exact.amax(axis)], -1)
+        best = self.cosine.amax(axis).relu()
+        return torch.stack([best, (best > _SAME_TOKEN).float()], -1)
 
 
 class Compare(nn.Module):

@@ -9,11 +9,11 @@ import math
 from collections.abc import Mapping
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import embedding, gelu, layer_norm, linear
 
-from model.pretrained import DEBERTA_NLI
+from model.reader.int8 import Int8Linear
+from model.runtime import Runtime
 
 WIDTH, HEADS, LAYERS = 384, 6, 12
 HEAD_WIDTH = WIDTH // HEADS
@@ -123,9 +123,8 @@ def _bucket(distance: Tensor) -> Tensor:
 class Deberta(nn.Module):
     words: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, weights: Weights) -> None:
         super().__init__()
-        weights = load_file(DEBERTA_NLI.fetch("model.safetensors"))
         words = weights["deberta.embeddings.word_embeddings.weight"]
         self.register_buffer("words", words, persistent=False)
         self.word_norm = Norm(weights, "deberta.embeddings.LayerNorm")
@@ -144,8 +143,12 @@ class Deberta(nn.Module):
         logits: Tensor = self.classify(gelu(self.pool(states[:, 0])))
         return logits[:, ENTAILMENT_CONTRADICTION_NEUTRAL].float()
 
-    def merge_adapter(self) -> None:
+    def prepare_to_serve(self, runtime: Runtime) -> None:
         """Folds the adapter into the weights, after which it costs nothing and cannot train."""
-        for module in self.modules():
-            if isinstance(module, AdaptedLinear):
-                module.merge()
+        for parent in (*self.layers, self):
+            for name, module in parent.named_children():
+                if isinstance(module, AdaptedLinear):
+                    module.merge()
+                    if runtime.precision == "int8" and parent is not self:
+                        parent.add_module(name, Int8Linear(module.weight, module.bias))
+        self.to(runtime.device, runtime.dtype)

@@ -1,9 +1,11 @@
 """Asks the cross-encoder what sentences say of claims."""
 
+import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
+from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor
 
@@ -11,9 +13,15 @@ from model.batching import by_token_budget, padded
 from model.cases import ANSWER_TOKENS, GROUNDINGS, QUESTION_TOKENS, SENTENCE_TOKENS
 from model.pretrained import DEBERTA_NLI
 from model.reader.deberta import Deberta
+from model.runtime import Runtime, to_device
 from model.text.quotes import straighten
 
 _START, _SEPARATOR = 1, 2
+# A token takes the cross-encoder this many times the memory that it takes AMIF.
+_TOKEN_COST = 16
+# Padded to whole SIMD vectors, a pair's sums come out the same to the last bit in any batch.
+# int8 needs that: it would magnify a difference there to its own rounding error.
+_LENGTH_STEP = 8
 
 
 class Pair(NamedTuple):
@@ -22,11 +30,16 @@ class Pair(NamedTuple):
 
 
 class Reader:
-    def __init__(self) -> None:
-        self.network = Deberta()
-        self._tokenizer = Tokenizer.from_file(str(DEBERTA_NLI.fetch("tokenizer.json")))
-        self._tokenizer.no_padding()
-        self._tokenizer.encode_special_tokens = True
+    def __init__(self, network: Deberta, tokenizer: Tokenizer) -> None:
+        self.network = network
+        tokenizer.no_padding()
+        tokenizer.encode_special_tokens = True
+        self._tokenizer = tokenizer
+
+    @classmethod
+    def pretrained(cls) -> Self:
+        network = Deberta(load_file(DEBERTA_NLI.fetch("model.safetensors")))
+        return cls(network, Tokenizer.from_file(str(DEBERTA_NLI.fetch("tokenizer.json"))))
 
     def tokenize(self, pairs: Sequence[Pair]) -> list[list[int]]:
         # Lower case, because letter case must not change a result.
@@ -38,13 +51,17 @@ class Reader:
             for sentence, claim in zip(ids[::2], ids[1::2], strict=True)
         ]
 
-    @torch.no_grad()
-    def read(self, pairs: Sequence[Pair], token_budget: int) -> Tensor:
+    def read(self, pairs: Sequence[Pair], runtime: Runtime) -> Tensor:
         """Grounding logits, a row for each pair. A pair that repeats is read once."""
         rows = {pair: row for row, pair in enumerate(dict.fromkeys(pairs))}
         tokens = self.tokenize(list(rows))
-        device = self.network.words.device
-        logits = torch.empty(len(rows), len(GROUNDINGS), device=device)
-        for group in by_token_budget([len(ids) for ids in tokens], token_budget):
-            logits[group] = self.network(padded([tokens[row] for row in group]).to(device))
-        return logits[[rows[pair] for pair in pairs]].cpu()
+        lengths = [math.ceil(len(ids) / _LENGTH_STEP) * _LENGTH_STEP for ids in tokens]
+
+        def work() -> Tensor:
+            logits = torch.empty(len(rows), len(GROUNDINGS), device=runtime.device)
+            for group in by_token_budget(lengths, runtime.batch_tokens // _TOKEN_COST):
+                ids = padded([tokens[row] for row in group], lengths[group[-1]])
+                logits[group] = self.network(to_device(ids, runtime.device))
+            return logits[[rows[pair] for pair in pairs]].cpu()
+
+        return runtime.run(work)

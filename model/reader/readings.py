@@ -10,10 +10,11 @@ from torch import Tensor
 from model.cases import MAX_SENTENCES, UNSUPPORTED, Case
 from model.fusion import CLAIM_SHAPES, READING_WIDTH
 from model.reader.reader import Pair, Reader
+from model.runtime import Runtime
 from model.text.claims import claims
 
 SENTENCES_READ = 2
-LEAST_RELEVANCE = math.log(0.02)
+LEAST_RELEVANCE = math.log(0.05)
 
 
 def worth_reading(log_relevance: Tensor, checkable: Tensor) -> Tensor:
@@ -21,7 +22,7 @@ def worth_reading(log_relevance: Tensor, checkable: Tensor) -> Tensor:
     return checkable & (rank < SENTENCES_READ) & (log_relevance > LEAST_RELEVANCE)
 
 
-def readings(reader: Reader, cases: Sequence[Case], chosen: Tensor, token_budget: int) -> Tensor:
+def readings(reader: Reader, cases: Sequence[Case], chosen: Tensor, runtime: Runtime) -> Tensor:
     """Per sentence: the odds for the answer's yes or no, those for its statement, and a one."""
     pairs, places = [], []
     for row, position in chosen.nonzero().tolist():
@@ -32,7 +33,7 @@ def readings(reader: Reader, cases: Sequence[Case], chosen: Tensor, token_budget
             pairs.append(Pair(context.evidence[position], claim.text))
             places.append((row, position, shape, claim.polarity))
 
-    logits = reader.read(pairs, token_budget).numpy()
+    logits = reader.read(pairs, runtime).numpy()
     odds = logits[:, :UNSUPPORTED] - logits[:, UNSUPPORTED:]
     result = np.zeros((len(cases), MAX_SENTENCES, CLAIM_SHAPES, READING_WIDTH), np.float32)
     for (row, position, shape, polarity), pair in zip(places, odds, strict=True):

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import torch
 from safetensors import safe_open
-from tokenizers import Encoding, Tokenizer, models, normalizers, pre_tokenizers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from torch.nn.functional import embedding_bag, normalize
 
 from model.errors import ModelError
 from model.pretrained import MINILM
+from model.text.tokens import WordTokenizer
 
 PADDING = 0
 # GloVe files list words by falling frequency; the tail would only swell the checkpoint.
@@ -22,11 +23,7 @@ GLOVE_WORDS = 100_000
 
 class WordVectors:
     def __init__(self, tokenizer: Tokenizer, table: torch.Tensor) -> None:
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        # A shopper who types "[PAD]" means those five characters.
-        tokenizer.encode_special_tokens = True
-        self.tokenizer = tokenizer
+        self.tokenizer = WordTokenizer(tokenizer)
         self.table = table
 
     @staticmethod
@@ -64,14 +61,10 @@ class WordVectors:
         special = [np.zeros_like(rows[0]), np.mean(rows, axis=0)]
         return cls(tokenizer, torch.from_numpy(np.stack([*special, *rows])))
 
-    def tokenize(self, texts: Sequence[str]) -> list[Encoding]:
-        encodings: list[Encoding] = self.tokenizer.encode_batch(texts, add_special_tokens=False)
-        return encodings
-
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """One unit vector a text: the direction of the sum of its tokens' vectors."""
-        tokens = [e.ids for e in self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
-        ids = torch.from_numpy(np.array([i for text in tokens for i in text], np.int64))
+        tokens = list(map(self.tokenizer.ids, texts))
+        ids = torch.from_numpy(np.fromiter(chain.from_iterable(tokens), np.int64))
         starts = torch.from_numpy(np.cumsum([0, *map(len, tokens)]))
         sums = embedding_bag(ids, self.table, starts, mode="sum", include_last_offset=True)
         return normalize(sums).numpy()

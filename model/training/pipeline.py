@@ -122,7 +122,7 @@ def _untrained(plan: Plan, learned: Sequence[Example]) -> Checkpoint:
         grounding=any(example.targets.grounding for example in learned),
     )
     tensors = prefixed("network", network.state_dict())
-    tensors |= prefixed("reader", Reader().network.state_dict())
+    tensors |= prefixed("reader", Reader.pretrained().network.state_dict())
     for profile in PROFILES:
         tensors |= prefixed(f"fusion-{profile}", fusion.state_dict())
     description = Description(FORMAT_VERSION, config, dict.fromkeys(PROFILES, Thresholds()))
@@ -190,8 +190,7 @@ def _fit_networks(
     )
     tensors = prefixed("network", network.state_dict())
     if grounded and plan.tune_reader:
-        reader = Reader()
-        checkpoint.restore(reader.network, "reader")
+        reader = checkpoint.reader()
         reader.network.to(device)
         fit_reader(reader, learned, rate=READER_RATE * pace, seed=plan.seed, folder=progress)
         tensors |= prefixed("reader", reader.network.state_dict())

@@ -48,6 +48,10 @@ class Batch:
     def answer_words(self) -> list[list[str]]:
         return [cues.mark_disclaimers(answer).split() for answer in self.answers]
 
+    @cached_property
+    def sentences(self) -> list[list[tuple[str, str]]]:
+        return list(map(sentence_roles, self.answers))
+
 
 Families = Mapping[str, Callable[[Batch], np.ndarray | Sparse]]
 
@@ -65,9 +69,13 @@ def hashed_ngrams(texts: Sequence[Sequence[str]], width: int) -> Sparse:
     return Sparse(rows, columns, 1.4 / np.sqrt(lengths[rows]), (len(texts), width))
 
 
-def sentence_roles(answer: str) -> list[str]:
+def sentence_roles(answer: str) -> list[tuple[str, str]]:
     """What each sentence does. One claim among the apologies makes the answer a claim."""
-    return [_role(sentence) for sentence in _SENTENCE.findall(cues.mark_disclaimers(answer))]
+    return [(_role(text), text) for text in _SENTENCE.findall(cues.mark_disclaimers(answer))]
+
+
+def _asserted_words(sentences: list[tuple[str, str]]) -> list[str]:
+    return " ".join(text for role, text in sentences if role not in ("asks", "disclaims")).split()
 
 
 def _role(sentence: str) -> str:
@@ -113,7 +121,10 @@ ANSWER_FAMILIES: Families = {
     "opening": lambda batch: hashed_ngrams(
         [words[:_OPENING_WORDS] for words in batch.answer_words], 2**13
     ),
-    "sentence_roles": lambda batch: hashed_ngrams(list(map(sentence_roles, batch.answers)), 2**10),
+    "sentence_roles": lambda batch: hashed_ngrams(
+        [[role for role, _ in sentences] for sentences in batch.sentences], 2**10
+    ),
+    "asserted": lambda batch: hashed_ngrams(list(map(_asserted_words, batch.sentences)), 2**15),
     "cues": lambda batch: _table(cues.answer_cues, batch.answers),
     "fit_to_question": lambda batch: _table(_fit_to_question, batch.questions, batch.answers),
     "embedding": lambda batch: batch.embed([straighten(a[:MAX_CHARACTERS]) for a in batch.answers]),

@@ -13,7 +13,7 @@ from model.triage.features import ANSWER_FAMILIES, QUESTION_FAMILIES, Batch, Emb
 
 # The families that earn their time, by `python -m benchmarks.triage`.
 SERVED_FOR_QUESTIONS = ("words", "embedding", "answer_type", "linguistic")
-SERVED_FOR_ANSWERS = ("words", "opening", "sentence_roles", "cues", "fit_to_question")
+SERVED_FOR_ANSWERS = ("words", "opening", "sentence_roles", "asserted", "cues", "fit_to_question")
 
 # What a row of a rare kind counts for. Short of balancing the kinds, because a false "opinion"
 # or "non_answer" lets a claim go unchecked.

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from model.text.claims import query_sentences, split_polarity
+from model.text.quotes import straighten
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -49,7 +50,7 @@ _SHORT_FORMS = {
 @lru_cache(maxsize=4096)  # the cues, the classifier and each later answer of a thread all ask
 def normalise(text: str) -> tuple[str, ...]:
     """Lower-case words, numbers and punctuation, with short forms spelt out and links removed."""
-    plain = text[:MAX_CHARACTERS].lower().replace("\u2019", "'")
+    plain = straighten(text[:MAX_CHARACTERS]).lower()
     tokens = _TOKEN.findall(plain)
     return tuple(" ".join(map(_SHORT_FORMS.get, tokens, tokens)).split())
 

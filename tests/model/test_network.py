@@ -2,7 +2,7 @@ import msgspec
 import pytest
 import torch
 
-from benchmarks.plain_network import PackedLSTM
+from benchmarks.speed.plain_network import PackedLSTM
 from model.batching import by_shape, by_token_budget
 from model.network.amif import Amif
 from model.network.config import VARIANTS, NetworkConfig

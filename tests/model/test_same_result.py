@@ -5,7 +5,7 @@ import pytest
 import torch
 from msgspec.structs import replace
 
-from benchmarks.plain_network import PlainNetwork
+from benchmarks.speed.plain_network import PlainNetwork
 from model.cases import Case, Context
 from model.fusion import network_signals
 from model.judge import Judge
@@ -44,7 +44,7 @@ def test_tuned_path_or_plain_forward_pass(shipped, cases, device, precision):
         pytest.skip("needs a GPU")
     inference = Judge(shipped, "fast", Runtime(device, precision)).inference
     tuned = inference.observe(cases, inference.encode_each(cases)).signals
-    outputs = PlainNetwork(shipped)(cases)
+    outputs = PlainNetwork(shipped.network(), shipped.vectors)(cases)
     plain = network_signals(
         outputs.veracity, outputs.log_relevance, outputs.stances, tuned.consulted
     )
@@ -90,7 +90,7 @@ def test_out_of_memory_shrinks_the_batches_and_changes_nothing(shipped, fast, ev
         if len(arguments[1].ids) > 20:
             raise torch.OutOfMemoryError
 
-    judge.inference.network.register_forward_pre_hook(run_out)
+    judge.inference.runner.network.register_forward_pre_hook(run_out)
     cases = [example.case for example in everyday]
     found, expected = chances(judge.judge(cases)), chances(fast.judge(cases))
     np.testing.assert_allclose(found, expected, atol=TOLERANCE["fp32"], rtol=0)

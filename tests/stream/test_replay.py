@@ -108,7 +108,7 @@ def test_a_tombstone_is_replayed_and_an_expired_start_is_reported(sandbox):
 
 
 def test_the_replay_worker_yields_while_the_live_group_is_behind(sandbox):
-    sandbox.variables["replay_batch_size"] = "10"
+    sandbox.variables["batch_size"] = "10"
     stuck = ScriptedScorer()
     stuck.open.clear()
     send(sandbox, answer("live"))

@@ -7,13 +7,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import msgspec
-import safetensors.numpy
 import structlog
 from cachetools import TTLCache
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
-from model.encoding import Encoding
+from model.inference import Encoding
 from retrieval.records import Sentence
 
 FORMAT_VERSION = 1
@@ -28,6 +27,9 @@ log = structlog.get_logger()
 class Entry(NamedTuple):
     evidence: tuple[Sentence, ...]
     encoding: Encoding
+
+
+_DECODER = msgspec.msgpack.Decoder(Entry)
 
 
 class Cache(Protocol):
@@ -49,7 +51,7 @@ class MemoryCache:
 
 def _size(entry: Entry) -> int:
     texts = sum(len(sentence.text) for sentence in entry.evidence)
-    return texts + sum(array.nbytes for array in entry.encoding)
+    return texts + entry.encoding.states.nbytes
 
 
 class RedisCache:
@@ -90,19 +92,15 @@ class RedisCache:
 
 
 def _encode(key: str, entry: Entry) -> bytes:
-    tensors = safetensors.numpy.save(entry.encoding._asdict())
-    body = msgspec.msgpack.encode((entry.evidence, tensors))
+    body = msgspec.msgpack.encode(entry)
     return _checksum(key, body) + body
 
 
 def _decode(key: str, value: bytes) -> Entry | None:
-    body = value[4:]
-    if value[:4] != _checksum(key, body):
-        return None
-    evidence, tensors = msgspec.msgpack.decode(body, type=tuple[tuple[Sentence, ...], bytes])
-    return Entry(evidence, Encoding(**safetensors.numpy.load(tensors)))
+    body = memoryview(value)[4:]
+    return _DECODER.decode(body) if value[:4] == _checksum(key, body) else None
 
 
-def _checksum(key: str, body: bytes) -> bytes:
+def _checksum(key: str, body: bytes | memoryview) -> bytes:
     """Covers the key too, so a sound value under the wrong key is also a miss."""
     return zlib.crc32(body, zlib.crc32(key.encode())).to_bytes(4)

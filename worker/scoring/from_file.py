@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import math
 import multiprocessing
 import os
 import signal
@@ -24,8 +25,6 @@ from worker.scoring.factory import DEFAULT_THREADS, load_judge, retriever_for
 from worker.scoring.scorer import Scorer, Submission
 from worker.settings import Settings
 
-# Many rows give batches of like length. The slow profile takes fewer, so that output keeps coming.
-BATCH_ROWS = {"fast": 448, "accurate": 64}
 MOST_PROCESSES = 16
 
 Batch = list[Answer | Deletion]
@@ -45,9 +44,12 @@ def score_file(
     unreadable = None
     with _lanes(store, settings) as (executor, lanes):
         try:
-            for batch in _batches(records, BATCH_ROWS[settings.profile]):
-                running.append(executor.submit(_score, batch))
-                if len(running) > 2 * lanes:
+            for rows in _batches(records, lanes * settings.batch_rows):
+                # In equal parts, so that no core stands idle at the end of a file.
+                size = math.ceil(len(rows) / lanes)
+                for first in range(0, len(rows), size):
+                    running.append(executor.submit(_score, rows[first : first + size]))
+                while len(running) > 2 * lanes:
                     emit(running.popleft().result())
         except UserError as error:
             unreadable = error

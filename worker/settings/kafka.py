@@ -34,11 +34,8 @@ class KafkaSettings(BaseModel):
     topic_partitions: int = Field(6, ge=1)
     """Partitions of the topics that `amif init` creates: the most workers that can share one."""
 
-    batch_size: int = Field(64, ge=1, le=4096)
-    """The most records that the live worker scores at once."""
     batch_wait_ms: int = Field(25, ge=1, le=5000)
     """How long the live worker waits for a batch to fill."""
-    replay_batch_size: int = Field(256, ge=1, le=4096)
     replay_yield_seconds: float = Field(1.0, gt=0)
     """The replay worker pauses while a live answer has waited longer than this."""
     max_scoring_failures: int = Field(20, ge=0)

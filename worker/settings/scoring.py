@@ -5,7 +5,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, FilePath, SecretStr
 
-from model.cases import Profile
+from model.cases import Precision, Profile
+
+# Many rows give batches of like length. The slow profile takes fewer, so that output keeps coming.
+BATCH_ROWS: dict[Profile, int] = {"fast": 1024, "accurate": 64}
 
 
 class ScoringSettings(BaseModel):
@@ -13,9 +16,11 @@ class ScoringSettings(BaseModel):
     """A checkpoint folder; unset means the shipped model."""
     profile: Profile = "accurate"
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
-    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    precision: Literal["auto", Precision] = "auto"
     threads: int | None = Field(None, ge=1)
     """CPU threads for inference; unset means one for each core."""
+    batch_size: int | None = Field(None, ge=1, le=4096)
+    """The most answers that are scored at once; unset means what suits the profile."""
     verdict_text: bool = True
     """Whether verdicts carry the question, the answer and the evidence's text."""
 
@@ -24,3 +29,7 @@ class ScoringSettings(BaseModel):
     redis_ca_file: FilePath | None = None
     cache_seconds: int = Field(240, ge=1)
     """How long a question's evidence is reused. With the index's refresh, under five minutes."""
+
+    @property
+    def batch_rows(self) -> int:
+        return self.batch_size or BATCH_ROWS[self.profile]

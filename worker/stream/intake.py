@@ -16,7 +16,7 @@ from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
 
 from worker.kafka.connection import KafkaUnreachable, client_options, refusal
 from worker.kafka.records import Record
-from worker.settings.kafka import KafkaSettings
+from worker.settings import Settings
 from worker.stream.ledger import Ledger, Positions, Receipt
 from worker.stream.metrics import Metrics
 
@@ -43,11 +43,11 @@ class Batch:
 class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
     """Call all its coroutines on one event loop."""
 
-    def __init__(self, settings: KafkaSettings, metrics: Metrics, *, replay: bool) -> None:
+    def __init__(self, settings: Settings, metrics: Metrics, *, replay: bool) -> None:
         self._settings = settings
         self._metrics = metrics
         self._replay = replay
-        self._batch_size = settings.replay_batch_size if replay else settings.batch_size
+        self._batch_size = settings.batch_rows
         self._batch_wait = (REPLAY_BATCH_WAIT_MS if replay else settings.batch_wait_ms) / 1000
         self._ledger = Ledger()
         self._ledger_assignment: object = None

@@ -12,11 +12,10 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from model.batching import padded
 from model.cases import MAX_SENTENCES, Case
-from model.checkpoint import Checkpoint
-from model.network.amif import ContextInputs, Outputs
+from model.network.amif import Amif, ContextInputs, Outputs
 from model.network.encoder import ContextEncoder
 from model.network.inputs import answer_features, answer_inputs, context_tokens, on_device
-from model.text.vectors import PADDING
+from model.text.vectors import PADDING, WordVectors
 
 
 class PackedLSTM(nn.Module):
@@ -44,9 +43,9 @@ class PackedEncoder(nn.Module):
 
 
 class PlainNetwork:
-    def __init__(self, checkpoint: Checkpoint, device: str = "cpu") -> None:
-        self._vectors, self._device = checkpoint.vectors, torch.device(device)
-        self._network = network = checkpoint.network().to(device)
+    def __init__(self, network: Amif, vectors: WordVectors, device: str = "cpu") -> None:
+        self._vectors, self._device = vectors, torch.device(device)
+        self._network = network.to(device)
         network.add_module("encoder", PackedEncoder(network.encoder))
         network.reasoning.add_module("lstm", PackedLSTM(network.reasoning.lstm.cell))
 

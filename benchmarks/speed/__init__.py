@@ -1,0 +1,1 @@
+"""Speed beside what one would write instead. See docs/speed.md."""
