@@ -1,5 +1,6 @@
 """Groups texts of like length, so that little work goes into padding."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
@@ -8,14 +9,19 @@ import torch
 from torch import Tensor
 
 
-def by_token_budget(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+def by_token_budget(
+    lengths: Sequence[int], budget: int, most_padding: float = math.inf
+) -> Iterator[list[int]]:
     """Yields indices, shortest first, in groups whose padded size stays within `budget`."""
     group: list[int] = []
+    real = 0
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if group and (len(group) + 1) * lengths[index] > budget:
+        size = len(group) * lengths[index]
+        if group and (size + lengths[index] > budget or size - real > most_padding):
             yield group
-            group = []
+            group, real = [], 0
         group.append(index)
+        real += lengths[index]
     if group:
         yield group
 

@@ -9,10 +9,12 @@ from retrieval.records import Document
 from retrieval.shelves import Json, Shelf, ShopShelf, own_shelves
 from retrieval.source_checks import check_source
 from retrieval.sources import Source
-from retrieval.store import Search
+from retrieval.store import Search, quota
 
 _WANTED = "status,error,timed_out,_shards,hits.hits._id,hits.hits._source"
 _MSEARCH = "/_msearch?filter_path=" + ",".join(f"responses.{part}" for part in _WANTED.split(","))
+
+Asked = tuple[Search, Shelf]
 
 
 class ElasticStore:
@@ -33,7 +35,35 @@ class ElasticStore:
         return cls(client, [ShopShelf(source) for source in sources], description)
 
     async def search(self, searches: Sequence[Search]) -> list[list[Document]]:
-        asked = [(search, shelf) for search in dict.fromkeys(searches) for shelf in self._shelves]
+        # Nearly every listing fits its quota, so any one search finds it for all of its questions.
+        one_a_product = {search.product_id: search for search in searches}
+        served_by = {
+            (search, shelf): (
+                one_a_product[search.product_id] if shelf.is_listing else search,
+                shelf,
+            )
+            for search in searches
+            for shelf in self._shelves
+        }
+        hits = await self._ask(list(dict.fromkeys(served_by.values())))
+        overflowing = [
+            own
+            for own, shared in served_by.items()
+            if own != shared and len(hits[shared]) >= quota(is_listing=True)
+        ]
+        hits |= await self._ask(overflowing)
+        served_by |= {own: own for own in overflowing}
+
+        documents = {
+            (search, shelf): [d for hit in some for d in shelf.documents(hit, search.product_id)]
+            for (search, shelf), some in hits.items()
+        }
+        return [
+            [d for shelf in self._shelves for d in documents[served_by[search, shelf]]]
+            for search in searches
+        ]
+
+    async def _ask(self, asked: Sequence[Asked]) -> dict[Asked, list[Json]]:
         lines: list[Json] = []
         for search, shelf in asked:
             # Replicas score and break ties differently: one product always asks the same ones.
@@ -52,12 +82,7 @@ class ElasticStore:
                     raise Unavailable(error.kind) from None
                 raise
 
-        found: dict[Search, list[Document]] = {search: [] for search in searches}
-        answers = await self._client.patiently(attempt) if asked else []
-        for (search, shelf), hits in zip(asked, answers, strict=True):
-            for hit in hits:
-                found[search] += shelf.documents(hit, search.product_id)
-        return [found[search] for search in searches]
+        return dict(zip(asked, await self._client.patiently(attempt), strict=True)) if asked else {}
 
     def _hits(self, response: Json) -> list[Json]:
         """A failed or partial search must never pass for "no evidence"."""

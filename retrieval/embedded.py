@@ -10,11 +10,10 @@ import msgspec
 import numpy as np
 
 from retrieval.records import LISTING_KINDS, Document, DocumentDeletion
-from retrieval.store import MOST_LISTING_DOCUMENTS, MOST_SHOPPER_DOCUMENTS, Search
+from retrieval.store import Search, quota
 from retrieval.terms import terms
 
 _K1, _B = 1.2, 0.75  # Lucene's BM25 defaults
-_QUOTAS = {True: MOST_LISTING_DOCUMENTS, False: MOST_SHOPPER_DOCUMENTS}
 
 Shelf = tuple[str, bool]  # a product, and whether these are its listing's documents
 
@@ -33,7 +32,7 @@ class EmbeddedStore:
             self._documents += documents
             self._shelves[shelf] = slice(first, len(self._documents))
         # Built now, so that processes forked later share it.
-        crowded = any(len(some) > _QUOTAS[listing] for (_, listing), some in shelves.items())
+        crowded = any(len(some) > quota(listing) for (_, listing), some in shelves.items())
         self._index = _Index([document.text for document in self._documents if crowded])
 
     @cached_property
@@ -45,10 +44,10 @@ class EmbeddedStore:
 
     def _best(self, search: Search, listing: bool) -> list[Document]:
         shelf = self._shelves.get((search.product_id, listing), slice(0, 0))
-        if shelf.stop - shelf.start <= _QUOTAS[listing]:
+        if shelf.stop - shelf.start <= quota(listing):
             return self._documents[shelf]
         best = np.argsort(-self._index.scores(search.words, shelf), kind="stable")
-        return [self._documents[shelf.start + at] for at in best[: _QUOTAS[listing]].tolist()]
+        return [self._documents[shelf.start + at] for at in best[: quota(listing)].tolist()]
 
 
 class _Index:
@@ -68,7 +67,7 @@ class _Index:
         self._numbers = dict(numbers)
         self._postings, repeats = np.unique(postings, return_counts=True)
 
-        filled = max(np.count_nonzero(lengths), 1)
+        filled = max(sum(map(bool, lengths)), 1)
         stored = np.array(list(map(_stored_length, lengths)))
         norms = _K1 * (1 - _B + _B * stored * filled / max(sum(lengths), 1))
         self._weights = (repeats / (repeats + norms[self._postings % self._size])).astype("f4")

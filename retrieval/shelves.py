@@ -10,10 +10,9 @@ from retrieval.records import (
     MAX_ID_BYTES,
     SHOPPER_KINDS,
     Document,
-    Kind,
 )
 from retrieval.sources import Source
-from retrieval.store import MOST_LISTING_DOCUMENTS, MOST_SHOPPER_DOCUMENTS, Search
+from retrieval.store import Search, quota
 from retrieval.terms import terms
 
 Json = dict[str, Any]
@@ -21,6 +20,7 @@ Json = dict[str, Any]
 
 class Shelf(Protocol):
     index: str
+    is_listing: bool
 
     def request(self, search: Search) -> Json: ...
 
@@ -30,14 +30,14 @@ class Shelf(Protocol):
 class OwnShelf:
     """The listing's or the shoppers' side of the index that `amif index` fills."""
 
-    def __init__(self, index: str, kinds: Sequence[Kind], size: int) -> None:
+    def __init__(self, index: str, *, is_listing: bool) -> None:
         self.index = index
-        self._kinds = kinds
-        self._size = size
+        self.is_listing = is_listing
+        self._kinds = LISTING_KINDS if is_listing else SHOPPER_KINDS
 
     def request(self, search: Search) -> Json:
         filters = [{"term": {"product_id": search.product_id}}, {"terms": {"kind": self._kinds}}]
-        body = _request(filters, " ".join(terms(search.words)), ["terms"], self._size)
+        body = _request(filters, " ".join(terms(search.words)), ["terms"], quota(self.is_listing))
         return body | {"_source": ["kind", "text"], "sort": ["_score", "doc_id"]}
 
     def documents(self, hit: Json, product_id: str) -> Iterator[Document]:
@@ -50,14 +50,14 @@ class ShopShelf:
     def __init__(self, source: Source) -> None:
         self.index = source.index
         self._source = source
-        self._size = MOST_LISTING_DOCUMENTS if source.is_listing else MOST_SHOPPER_DOCUMENTS
+        self.is_listing = source.is_listing
 
     def request(self, search: Search) -> Json:
         source = self._source
         # Lenient, so that an id with letters finds nothing in a numeric field instead of failing.
         product = {"match": {source.product_field: {"query": search.product_id, "lenient": True}}}
         filters = [product, source.filter] if source.filter else [product]
-        body = _request(filters, search.words, list(source.text_fields), self._size)
+        body = _request(filters, search.words, list(source.text_fields), quota(self.is_listing))
         return body | {"_source": [*source.text_fields, *{source.id_field} - {"_id"}]}
 
     def documents(self, hit: Json, product_id: str) -> Iterator[Document]:
@@ -74,10 +74,7 @@ class ShopShelf:
 
 
 def own_shelves(index: str) -> list[Shelf]:
-    return [
-        OwnShelf(index, LISTING_KINDS, MOST_LISTING_DOCUMENTS),
-        OwnShelf(index, SHOPPER_KINDS, MOST_SHOPPER_DOCUMENTS),
-    ]
+    return [OwnShelf(index, is_listing=True), OwnShelf(index, is_listing=False)]
 
 
 def _request(filters: Sequence[object], words: str, fields: list[str], size: int) -> Json:

@@ -10,6 +10,10 @@ MOST_LISTING_DOCUMENTS = 60
 MOST_SHOPPER_DOCUMENTS = 20
 
 
+def quota(is_listing: bool) -> int:
+    return MOST_LISTING_DOCUMENTS if is_listing else MOST_SHOPPER_DOCUMENTS
+
+
 class Search(NamedTuple):
     product_id: str
     words: str

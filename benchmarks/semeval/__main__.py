@@ -109,7 +109,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     add("--answers", type=Path, help="subtask B rows to predict")
     add("--cross-validate", action="store_true", help="ten folds, grouped by thread")
     add("--families", action="store_true", help="when cross-validating, measure each family")
-    add("--encoder", choices=ENCODERS, default="minilm", help="default: %(default)s")
+    add("--encoder", choices=ENCODERS, default="mpnet", help="default: %(default)s")
     add("--data", type=Path, default=beside, help="holds semeval/ (default: ../shared/data)")
     add("--cache", type=Path, help="a folder that keeps embeddings between runs")
     options = parser.parse_args(arguments)

@@ -4,12 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from sklearn.preprocessing import normalize
+
 from benchmarks.semeval import encoders, features
 from benchmarks.semeval.features import Kernels, Row
 from model.text.vectors import WordVectors
 
-# The served word vectors alone, or MiniLM's transformer beside them.
-ENCODERS = ("static", "minilm")
+# Each adds to those before it. The first is the served word vectors.
+ENCODERS = ("static", *encoders.TRANSFORMERS)
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,10 @@ class Subtask:
         kernels = self.cue_kernels(rows)
         kernels["static"] = features.kernel(embed(texts))
         kernels["static_query"] = features.kernel(embed(list(map(features.asked, rows))))
-        if encoder == "minilm":
-            kernels["minilm"] = features.kernel(encoders.minilm(texts, cache))
+        for name in ENCODERS[1 : ENCODERS.index(encoder) + 1]:
+            layers = encoders.TRANSFORMERS[name].embed(texts, cache)
+            centred = (normalize(layer - layer.mean(0)) for layer in layers)
+            kernels[name] = features.kernel(np.hstack(list(centred)))
         return kernels
 
 
@@ -42,6 +47,7 @@ QUESTIONS = Subtask(
     text=features.post,
     cue_kernels=features.question_kernels,
     weights={
+        "mpnet": 4.0,
         "minilm": 1.0,
         "static": 0.3,
         "static_query": 0.5,
@@ -52,7 +58,7 @@ QUESTIONS = Subtask(
         "answer_type": 0.1,
         "category": 0.1,
     },
-    penalty=1.0,
+    penalty=1.6,
 )
 ANSWERS = Subtask(
     name="answers",
@@ -62,6 +68,7 @@ ANSWERS = Subtask(
     text=features.reply,
     cue_kernels=features.answer_kernels,
     weights={
+        "mpnet": 1.0,
         "minilm": 1.0,
         "static": 0.3,
         "static_query": 0.2,

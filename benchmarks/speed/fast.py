@@ -4,9 +4,10 @@ import os
 import subprocess
 import time
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
+from benchmarks.examples import examples_of
 from benchmarks.speed.plain_network import PlainNetwork
 from benchmarks.speed.timing import (
     CORES,
@@ -18,6 +19,7 @@ from benchmarks.speed.timing import (
     time_model,
 )
 from benchmarks.speed.workload import Workload
+from benchmarks.stream.traffic import Row, Traffic
 from deploy.local.sandbox import AMIF
 from model.cases import Case, Context
 from model.checkpoint import Checkpoint
@@ -58,6 +60,7 @@ def plain(_upcoming: Sequence[Case]) -> Run:
     return run
 
 
+@cache
 def best_plain_batch(workload: Workload) -> int:
     cases = workload.cases(workload.tuning)
     return max(PLAIN_BATCH_SIZES, key=lambda size: time_model(plain, cases, size)[0].rate)
@@ -66,15 +69,19 @@ def best_plain_batch(workload: Workload) -> int:
 def measure(workload: Workload) -> None:
     size = best_plain_batch(workload)
     cold, threads = workload.cases(workload.cold), workload.cases(workload.threads)
-    whole, one = (workload.write(f"{n}", workload.threads[:n]) for n in (len(threads), 1))
+    answers, listings = (workload.data / f"headsets/{n}.jsonl.gz" for n in ("answers", "catalog"))
+    headsets = Traffic([answers], []).answers
+    with_listings = [e.case for e in examples_of(workload.write("headsets", headsets), listings)]
 
     def ours(cases: list[Case], processes: int = CORES, *, warm: bool = False) -> Timing:
         contender, rows = partial(tuned, warm=warm), BATCH_ROWS["fast"]
         return time_model(contender, cases, rows, processes=processes, threads=1)[0]
 
-    def command() -> Timing:
-        start_up = _score_seconds(one, workload.catalog)
-        return Timing(len(threads) / (_score_seconds(whole, workload.catalog) - start_up), start_up)
+    def command(rows: list[Row], catalog: Path) -> Timing:
+        start_up, total = (
+            _score_seconds(workload.write("scored", some), catalog) for some in (rows[:1], rows)
+        )
+        return Timing(len(rows) / (total - start_up), start_up)
 
     found = medians(
         {
@@ -84,8 +91,10 @@ def measure(workload: Workload) -> None:
             "plain, one core": lambda: time_model(plain, cold, size, threads=1)[0],
             "threads": lambda: ours(threads),
             "warm": lambda: ours(threads, warm=True),
-            "command": command,
+            "command": lambda: command(workload.threads, workload.catalog),
             "plain": lambda: time_model(plain, threads, size)[0],
+            "listings": lambda: command(headsets, listings),
+            "plain, listings": lambda: time_model(plain, with_listings, size)[0],
         }
     )
     print_heading(f"fast, beside the plain network in batches of {size}")
@@ -94,6 +103,7 @@ def measure(workload: Workload) -> None:
     print_row("model only, real threads", found["threads"], found["plain"])
     print_row("model only, warm cache", found["warm"], found["plain"])
     print_row("amif score, real threads", found["command"], found["plain"])
+    print_row("amif score, headsets with listings", found["listings"], found["plain, listings"])
 
 
 def _score_seconds(answers: Path, catalog: Path) -> float:

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
-from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.speed.timing import CORES
 from benchmarks.speed.workload import Workload
@@ -27,7 +26,7 @@ from worker.scoring.scorer import Scorer, Submission
 from worker.settings.input import InputSettings
 from worker.settings.scoring import BATCH_ROWS
 
-_EVERY_NTH: dict[Profile, int] = {"fast": 1, "accurate": 16}
+_EVERY_NTH: dict[Profile, int] = {"fast": 1, "accurate": 24}
 
 
 class Stopwatch:
@@ -48,14 +47,18 @@ class Stopwatch:
 
 
 def measure(workload: Workload) -> None:
+    from torch.utils.flop_counter import FlopCounterMode  # Here, or every contender would load it.
+
     torch.set_num_threads(1)
     print(f"\non one core, where fp32 matrix products reach {_product_limit() / 1e9:.0f} GFLOP/s")
     for profile, nth in _EVERY_NTH.items():
         rows = workload.threads[::nth]
-        seconds, size = asyncio.run(_stages(workload, profile, rows))
-        total, some = sum(seconds.values()), workload.cases(rows[::8])
+        seconds = asyncio.run(_stages(workload, profile, rows))
+        total, some = sum(seconds.values()), workload.cases(rows)
+        judge = Judge(Checkpoint.load(), profile, Runtime("cpu", "fp32"))
+        size = sum(each.states.nbytes for each in judge.inference.encode_each(some)) // len(some)
         with FlopCounterMode(display=False) as counter:
-            Judge(Checkpoint.load(), profile, Runtime("cpu", "fp32")).judge(some)
+            judge.judge(some)
         flops = counter.get_total_flops() / len(some)
         print(f"{profile}: {total * 1e3:.2f} ms and {flops / 1e6:,.0f} MFLOP an answer")
         for stage, spent in seconds.items():
@@ -64,10 +67,8 @@ def measure(workload: Workload) -> None:
     torch.set_num_threads(CORES)
 
 
-async def _stages(
-    workload: Workload, profile: Profile, rows: list[Row]
-) -> tuple[dict[str, float], int]:
-    """Seconds an answer in each stage, and the mean size of a cache entry."""
+async def _stages(workload: Workload, profile: Profile, rows: list[Row]) -> dict[str, float]:
+    """Seconds an answer in each stage."""
     settings, judge = InputSettings(), Judge(Checkpoint.load(), profile, Runtime("cpu"))
     store = EmbeddedStore(read_catalog(workload.catalog, settings, print))
     read = read_answers(workload.write("shares", rows), settings, print)
@@ -88,9 +89,7 @@ async def _stages(
         total = time.perf_counter() - started
     seconds = {"retrieval, embedded": scorer.stats.seconds["retrieval"], **stopwatch.seconds}
     seconds["explanations, verdicts and the rest"] = total - sum(seconds.values())
-    encodings = inference.encode_each(workload.cases(rows[::8]))
-    size = sum(encoding.states.nbytes for encoding in encodings) // len(encodings)
-    return {stage: spent / len(answers) for stage, spent in seconds.items()}, size
+    return {stage: spent / len(answers) for stage, spent in seconds.items()}
 
 
 def _product_limit() -> float:

@@ -1,4 +1,4 @@
-"""Workers beside a Quix Streams pipeline, from one topic to the other on the same servers."""
+"""A worker beside a Quix Streams pipeline, from one topic to the other on the same servers."""
 
 import signal
 import sys
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from benchmarks.speed.fast import best_plain_batch
-from benchmarks.speed.timing import CORES, Timing, medians, print_heading, print_row
+from benchmarks.speed.timing import Timing, medians, print_heading, print_row
 from benchmarks.speed.workload import Workload
 from benchmarks.stream.traffic import Row, message, send
 from deploy.local.downloads import ServerError
@@ -27,29 +27,27 @@ def measure(workload: Workload) -> None:
     with sandbox_on_local_servers(profile="fast") as sandbox:
         workload.traffic.set_up(sandbox)
         trial = partial(_trial, sandbox, workload.tuning)
-        trial([AMIF], workload.threads)  # The servers' Java code is slow until it has run a while.
-        cold, threads, several = workload.cold, workload.threads, [AMIF] * CORES
+        trial(AMIF, workload.threads)  # The servers' Java code is slow until it has run a while.
+        cold, threads = workload.cold, workload.threads
         found = medians(
             {
-                "cold": lambda: trial([AMIF], cold),
-                "peer, cold": lambda: trial([peer], cold),
-                "threads": lambda: trial([AMIF], threads),
-                "warm": lambda: trial([AMIF], threads, warm=True),
-                "several": lambda: trial(several, threads),
-                "peer": lambda: trial([peer], threads),
+                "cold": lambda: trial(AMIF, cold),
+                "peer, cold": lambda: trial(peer, cold),
+                "threads": lambda: trial(AMIF, threads),
+                "warm": lambda: trial(AMIF, threads, warm=True),
+                "peer": lambda: trial(peer, threads),
             }
         )
     print_heading("the whole stream, fast, beside Quix Streams")
     print_row("cold cache", found["cold"], found["peer, cold"])
     print_row("real threads", found["threads"], found["peer"])
-    print_row("  with a worker for each core", found["several"], found["peer"])
     print_row("warm cache", found["warm"], found["peer"])
 
 
 def _trial(
     sandbox: Sandbox,
     warm_up: list[Row],
-    programs: Sequence[Sequence[str]],
+    program: Sequence[str],
     answers: list[Row],
     *,
     warm: bool = False,
@@ -57,37 +55,33 @@ def _trial(
     """Start-up lasts until the first verdict. Each trial has a topic and a group of its own."""
     name = f"amif-{uuid.uuid4().hex[:8]}"
     sandbox.variables |= {"answers_topic": name, "consumer_group": name}
-    sandbox.variables["threads"] = str(CORES // len(programs))
     sandbox.amif("init")
     sandbox.forget_questions()
 
     before = _verdict_count(sandbox)
     _send(sandbox, warm_up[:1])
-    launched, workers = time.monotonic(), [sandbox.start_worker(program=p) for p in programs]
+    launched, worker = time.monotonic(), sandbox.start_worker(program=program)
     try:
         start_up = _wait_for(sandbox, before + 1) - launched
-        _seconds(sandbox, workers, warm_up)
+        _seconds(sandbox, worker, warm_up)
         if warm:
-            _seconds(sandbox, workers, answers)
-        return Timing(len(answers) / _seconds(sandbox, workers, answers), start_up)
+            _seconds(sandbox, worker, answers)
+        return Timing(len(answers) / _seconds(sandbox, worker, answers), start_up)
     finally:
-        for worker in workers:
-            worker.kill()
-            worker.wait()
+        worker.kill()
+        worker.wait()
         with connect(sandbox.settings) as admin:
             admin.delete_topics([name])
 
 
-def _seconds(sandbox: Sandbox, workers: list[WorkerProcess], answers: list[Row]) -> float:
-    """The workers stand still while the answers are sent, which would take a core from them."""
+def _seconds(sandbox: Sandbox, worker: WorkerProcess, answers: list[Row]) -> float:
+    """The worker stands still while the answers are sent, which would take a core from it."""
     sandbox.wait_until_done()
     wanted = _verdict_count(sandbox) + len(answers)
-    for worker in workers:
-        worker.send_signal(signal.SIGSTOP)
+    worker.send_signal(signal.SIGSTOP)
     _send(sandbox, answers)
     started = time.monotonic()
-    for worker in workers:
-        worker.send_signal(signal.SIGCONT)
+    worker.send_signal(signal.SIGCONT)
     return _wait_for(sandbox, wanted) - started
 
 

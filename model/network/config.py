@@ -33,6 +33,8 @@ _PAPER_VARIANTS = {
     "no-decoupling": ("decoupling",),
     "no-self-attention": ("self_attention",),
 }
-VARIANTS: dict[str, dict[str, bool]] = {"full": {}} | {
-    name: dict.fromkeys(("additions", *parts), False) for name, parts in _PAPER_VARIANTS.items()
+# Without our additions, the network needs more width to learn as much.
+VARIANTS: dict[str, dict[str, int]] = {"full": {}} | {
+    name: {"width": 128} | dict.fromkeys(("additions", *parts), False)
+    for name, parts in _PAPER_VARIANTS.items()
 }

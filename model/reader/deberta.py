@@ -19,6 +19,8 @@ WIDTH, HEADS, LAYERS = 384, 6, 12
 HEAD_WIDTH = WIDTH // HEADS
 MAX_TOKENS = 512
 EXACT_DISTANCES = 128
+LONGEST = 264
+"""The most tokens in a row, with its padding."""
 RANK = 16
 # The lowest layers stay as pretrained, so training need not go back through them.
 FIRST_ADAPTED_LAYER = 3
@@ -83,9 +85,10 @@ class Layer(nn.Module):
         self.narrow = AdaptedLinear(weights, f"{at}.output.dense", adapted=adapted)
         self.output_norm = Norm(weights, f"{at}.output.LayerNorm")
         projected = linear(positions, self.project.weight, self.project.bias)
-        queries, keys, _ = projected.view(-1, 3, HEADS, HEAD_WIDTH).permute(1, 2, 3, 0)
+        queries, keys, _ = projected.view(-1, 3, HEADS, HEAD_WIDTH).permute(1, 2, 0, 3)
+        # Both by the other token's place less that of the token that looks at the position.
         self.register_buffer("position_queries", queries.contiguous(), persistent=False)
-        self.register_buffer("position_keys", keys.contiguous(), persistent=False)
+        self.register_buffer("position_keys", keys.flip(1).contiguous(), persistent=False)
 
     def forward(self, states: Tensor, padding: Tensor, wanted: int) -> Tensor:
         """Returns the new states of the first `wanted` tokens."""
@@ -94,22 +97,24 @@ class Layer(nn.Module):
         queries, keys, values = projected.permute(2, 3, 0, 1, 4).contiguous()
         queries = queries[:, :, :wanted]
 
-        steps = torch.arange(length, device=states.device)
-        buckets = _bucket(torch.arange(1 - length, length, device=states.device))
-        distance = (steps[:wanted, None] - steps + length - 1).expand(HEADS, rows, -1, -1)
-        to_position = queries.flatten(1, 2) @ self.position_keys[..., buckets]
-        from_position = keys.flatten(1, 2) @ self.position_queries[..., buckets]
-        scores = (
-            queries @ keys.mT
-            + to_position.unflatten(1, (rows, wanted)).gather(3, distance)
-            + from_position.unflatten(1, (rows, length)).gather(3, distance.mT).mT
-        )
+        scores = (queries @ keys.mT).add_(_by_distance(queries, self.position_keys, length))
+        scores += _by_distance(keys, self.position_queries, length)[..., :wanted].mT
         attention = torch.add(padding, scores, alpha=(3 * HEAD_WIDTH) ** -0.5).softmax(-1)
         attended = (attention @ values).permute(1, 2, 0, 3).flatten(2)
 
         states = self.attention_norm(states[:, :wanted] + self.mix(attended))
         output: Tensor = self.output_norm(states + self.narrow(gelu(self.widen(states))))
         return output
+
+
+def _by_distance(tokens: Tensor, positions: Tensor, length: int) -> Tensor:
+    """Each token's product with the position that each of `length` tokens has from it."""
+    heads, rows, count, _ = tokens.shape
+    near = positions[:, LONGEST - length : LONGEST + length]
+    products = tokens.flatten(1, 2) @ near.mT
+    # Each token reads one column further left than the one before: a view, and no gather.
+    strides = (products.stride(0), count * 2 * length, 2 * length - 1, 1)
+    return products.as_strided((heads, rows, count, length), strides, length)
 
 
 def _bucket(distance: Tensor) -> Tensor:
@@ -129,7 +134,8 @@ class Deberta(nn.Module):
         self.register_buffer("words", words, persistent=False)
         self.word_norm = Norm(weights, "deberta.embeddings.LayerNorm")
         position_norm = Norm(weights, "deberta.encoder.LayerNorm")
-        positions = position_norm(weights["deberta.encoder.rel_embeddings.weight"])
+        buckets = _bucket(torch.arange(-LONGEST, LONGEST + 1))
+        positions = position_norm(weights["deberta.encoder.rel_embeddings.weight"][buckets])
         self.layers = nn.ModuleList(Layer(weights, index, positions) for index in range(LAYERS))
         self.pool = AdaptedLinear(weights, "pooler.dense")
         self.classify = AdaptedLinear(weights, "classifier")

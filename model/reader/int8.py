@@ -6,6 +6,7 @@ from torch import Tensor, nn
 # Seven bits, because without VNNI two products are added in 16 bits, which eight would overflow.
 _LARGEST_WEIGHT = 63
 _LARGEST_INPUT, _ZERO = 127, 128
+_ROUNDING_ZERO = torch.tensor(_ZERO + 0.5)
 
 
 class Int8Linear(nn.Module):
@@ -25,7 +26,7 @@ class Int8Linear(nn.Module):
         rows = states.flatten(0, -2)
         steps = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
         steps /= _LARGEST_INPUT
-        whole = (rows / steps).add_(_ZERO + 0.5).to(torch.uint8)
+        whole = torch.addcmul(_ROUNDING_ZERO, rows, 1 / steps).to(torch.uint8)
         products = torch.ops.onednn.qlinear_pointwise(
             *(whole, 1.0, 0),
             *(self._packed, self._scales, self._zero_points, self._offset),

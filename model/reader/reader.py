@@ -19,8 +19,10 @@ from model.text.quotes import straighten
 _START, _SEPARATOR = 1, 2
 # A token takes the cross-encoder this many times the memory that it takes AMIF.
 _TOKEN_COST = 16
-# Padded to whole SIMD vectors, a pair's sums come out the same to the last bit in any batch.
-# int8 needs that: it would magnify a difference there to its own rounding error.
+# Starting another batch costs this share of a full one, so more padding than that does not pay.
+_BATCH_OVERHEAD = 0.04
+# Padded to whole SIMD vectors, a pair's sums nearly always agree to the last bit between batches.
+# int8 would magnify a difference there to the size of its own rounding error.
 _LENGTH_STEP = 8
 
 
@@ -59,7 +61,8 @@ class Reader:
 
         def work() -> Tensor:
             logits = torch.empty(len(rows), len(GROUNDINGS), device=runtime.device)
-            for group in by_token_budget(lengths, runtime.batch_tokens // _TOKEN_COST):
+            budget = runtime.batch_tokens // _TOKEN_COST
+            for group in by_token_budget(lengths, budget, budget * _BATCH_OVERHEAD):
                 ids = padded([tokens[row] for row in group], lengths[group[-1]])
                 logits[group] = self.network(to_device(ids, runtime.device))
             return logits[[rows[pair] for pair in pairs]].cpu()

@@ -57,7 +57,11 @@ class WordTokenizer:
         return str(self._tokenizer.to_str())
 
     def _split(self, word: str) -> tuple[tuple[int, ...], tuple[tuple[int, int], ...]]:
-        if word.isascii() and word.isalnum() and (whole := self._tokenizer.token_to_id(word.lower())):
+        if (
+            word.isascii()
+            and word.isalnum()
+            and (whole := self._tokenizer.token_to_id(word.lower()))
+        ):
             return (whole,), ((0, len(word)),)
         encoding = self._tokenizer.encode(word, add_special_tokens=False)
         return tuple(encoding.ids), tuple(encoding.offsets)

@@ -28,7 +28,7 @@ def run_variant(shipped, everyday):
     weights = shipped.network().state_dict()
 
     def run(name):
-        config = msgspec.structs.replace(NetworkConfig(), **VARIANTS[name])
+        config = msgspec.structs.replace(NetworkConfig(), **VARIANTS[name] | {"width": 64})
         network = Amif(config, shipped.vectors.table).eval()
         network.load_state_dict(weights)
         answers = answer_features(shipped.vectors, network.metadata, cases, [5] * len(cases))
@@ -41,6 +41,10 @@ def test_every_variant_is_a_different_network(run_variant):
     outputs = torch.stack([run_variant(name).flatten() for name in VARIANTS])
     assert outputs.isfinite().all()
     assert torch.pdist(outputs).min() > 1e-4
+
+
+def test_a_batch_is_closed_before_its_padding_passes_the_limit():
+    assert list(by_token_budget([8, 48, 8, 16], 900, most_padding=16)) == [[0, 2, 3], [1]]
 
 
 def test_batches_hold_every_row_once_and_keep_to_the_budget():

@@ -11,6 +11,7 @@ from model.fusion import network_signals
 from model.judge import Judge
 from model.runtime import TOLERANCE, Runtime
 
+NEEDS_AVX2 = pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="needs AVX2")
 ODD_ONES = [
     Case(Context("Does it fit?"), "Yes", "A category never seen", 3.5),
     Case(Context("And " * 90, ("word " * 90, "x")), "It holds a lot of things. " * 60),
@@ -55,10 +56,20 @@ def test_tuned_path_or_plain_forward_pass(shipped, cases, device, precision):
         torch.testing.assert_close(ours, theirs, atol=TOLERANCE[precision], rtol=0)
 
 
-def test_cross_encoder_in_bf16_or_fp32(shipped, accurate, cases):
-    reduced = Judge(shipped, "accurate", Runtime("cpu", "bf16")).judge(cases[:3])
-    full = accurate.judge(cases[:3])
-    np.testing.assert_allclose(chances(reduced), chances(full), atol=TOLERANCE["bf16"], rtol=0)
+@pytest.mark.parametrize("precision", ["bf16", pytest.param("int8", marks=NEEDS_AVX2)])
+def test_cross_encoder_in_fewer_bits_or_fp32(shipped, accurate, cases, precision):
+    reduced = chances(Judge(shipped, "accurate", Runtime("cpu", precision)).judge(cases[:5]))
+    full = chances(accurate.judge(cases[:5]))
+    assert 0 < np.abs(reduced - full).max() < TOLERANCE[precision]
+
+
+@NEEDS_AVX2
+def test_int8_rounds_an_answer_alike_alone_or_in_a_batch(shipped, cases):
+    judge = Judge(shipped, "accurate", Runtime("cpu", "int8"))
+    alone = chances([judge.judge([case])[0] for case in cases])
+    moved = np.abs(alone - chances(judge.judge(cases))).max(1)
+    assert np.median(moved) < TOLERANCE["fp32"]
+    assert moved.max() < TOLERANCE["int8"]
 
 
 def test_metadata_thread_and_letter_case_leave_grounding_alone(judge, cases):

@@ -13,7 +13,7 @@ from retrieval.errors import RetrievalError
 from retrieval.own_index import OwnIndex
 from retrieval.records import Document, DocumentDeletion, Query
 from retrieval.retriever import Retriever
-from retrieval.store import Search
+from retrieval.store import MOST_LISTING_DOCUMENTS, Search
 from retrieval.terms import search_words
 from worker.files.records import read_answers, read_catalog
 from worker.settings import Settings
@@ -46,6 +46,20 @@ async def test_both_stores_give_the_same_evidence_also_where_reviews_must_be_ran
     found = await Retriever(elastic, embed).retrieve(queries)
     assert found == await Retriever(EmbeddedStore(catalog), embed).retrieve(queries)
     assert [len(sentences) for sentences in found] == [5] * (len(queries) - 1) + [0]
+
+
+async def test_questions_share_a_listing_search_unless_the_listing_overflows(client, index, own):
+    sizes = {"short": 3, "long": MOST_LISTING_DOCUMENTS + 30}
+    catalog = [
+        Document(f"{product}-{n:03}", product, "attribute", f"Size {n}")
+        for product, size in sizes.items()
+        for n in range(size)
+    ]
+    await own.apply(catalog)
+    searches = [Search(product, words) for product in sizes for words in ("80", "85", "2")]
+    found = await (await ElasticStore.open(client, index, ())).search(searches)
+    assert list(map(set, found)) == list(map(set, await EmbeddedStore(catalog).search(searches)))
+    assert [some[0].text for some in found[3:]] == ["Size 80", "Size 85", "Size 2"]
 
 
 async def test_a_question_of_thousands_of_terms_is_still_searched(client, index, own):

@@ -98,6 +98,21 @@ async def test_a_hit_in_another_worker_gives_the_verdict_of_a_miss(open_scorer):
     assert (first.stats.cache_hits, second.stats.cache_hits) == (0, 1)
 
 
+async def test_batches_that_overlap_look_a_shared_question_up_once(open_scorer):
+    scorer = await open_scorer()
+    first, second = await asyncio.gather(score(scorer, SECOND), score(scorer, SECOND))
+    assert first == second
+    assert (scorer.stats.cache_misses, scorer.stats.cache_hits) == (1, 0)
+
+
+async def test_a_batch_that_ends_early_does_not_fail_the_one_that_waits_for_it(open_scorer):
+    scorer = await open_scorer()
+    first, second = (asyncio.create_task(score(scorer, SECOND)) for _ in range(2))
+    await asyncio.sleep(0)
+    first.cancel()
+    assert cited((await second)[0]) == {"b", "r", "a1"}
+
+
 async def test_an_answer_is_not_its_own_evidence_on_a_hit_either(open_scorer):
     scorer = await open_scorer()
     assert cited((await score(scorer, SECOND))[0]) == {"b", "r", "a1"}

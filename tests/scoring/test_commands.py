@@ -9,7 +9,6 @@ from worker.cli.main import app
 from worker.cli.tables import show_verdicts
 from worker.errors import UserError
 from worker.events.answer import Deletion
-from worker.scoring import from_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 EVERYDAY = Path(__file__).parents[2] / "benchmarks" / "everyday"
@@ -22,7 +21,7 @@ def amif(*arguments, **environment):
 
 
 def test_score_keeps_input_order_and_reports_a_bad_row(tmp_path, monkeypatch):
-    monkeypatch.setitem(from_file.BATCH_ROWS, "fast", 4)
+    monkeypatch.setenv("AMIF_BATCH_SIZE", "4")
     rows = (EXAMPLES / "answers.jsonl").read_text().splitlines()
     ids = [json.loads(row)["answer_id"] for row in rows]
     rows[5:5] = ['{"answer_id": "broken"}', '{"answer_id": "gone", "deleted": true}']

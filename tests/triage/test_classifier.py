@@ -101,7 +101,12 @@ def test_unusable_labels_are_refused_with_the_cause(kinds, message):
 
 def test_each_sentence_gets_a_role():
     answer = "No idea, sorry. Is it new? Mine is 3.5 cm wide. Not sure, but it fits!"
-    assert [role for role, _ in sentence_roles(answer)] == ["disclaims", "asks", "states", "qualifies"]
+    assert [role for role, _ in sentence_roles(answer)] == [
+        "disclaims",
+        "asks",
+        "states",
+        "qualifies",
+    ]
 
 
 def test_serving_does_not_import_scikit_learn():

@@ -68,11 +68,15 @@ async def open_scorer(settings: Settings) -> AsyncIterator[Scorer]:
             redis = await stack.enter_async_context(connect_redis(settings))
             cache = RedisCache(redis, settings.cache_seconds)
         store = await stack.enter_async_context(open_store(settings))
-        # On a CPU, two batches side by side keep the cores busier than one batch on all of them:
-        # most of the network's operations are too small to share out.
-        threads = settings.threads or DEFAULT_THREADS
-        lanes = min(2, threads) if find_device(settings.device).type == "cpu" else 1
+        # On a CPU, `fast` keeps the cores busier with two batches side by side than with one on all
+        # of them: unlike the cross-encoder's, most of its operations are too small to share out.
+        threads, on_cpu = (
+            settings.threads or DEFAULT_THREADS,
+            find_device(settings.device).type == "cpu",
+        )
+        lanes = min(2, threads) if on_cpu and settings.profile == "fast" else 1
         executor = ThreadPoolExecutor(lanes, "model", torch.set_num_threads, (threads // lanes,))
         stack.callback(executor.shutdown, wait=False, cancel_futures=True)
         judge = await asyncio.get_running_loop().run_in_executor(executor, load_judge, settings)
+        torch.set_num_threads(1)  # For retrieval, whose helper threads would only spin.
         yield Scorer(judge, retriever_for(store), cache, executor, with_text=settings.verdict_text)

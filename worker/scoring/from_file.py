@@ -24,6 +24,7 @@ from worker.scoring.cache import MemoryCache
 from worker.scoring.factory import DEFAULT_THREADS, load_judge, retriever_for
 from worker.scoring.scorer import Scorer, Submission
 from worker.settings import Settings
+from worker.settings.scoring import BATCH_ROWS
 
 MOST_PROCESSES = 16
 
@@ -41,10 +42,10 @@ def score_file(
 ) -> None:
     """Emits each batch's outputs in the order of the records."""
     running: deque[Future[list[Output]]] = deque()
-    unreadable = None
+    most, unreadable = settings.batch_size or BATCH_ROWS[settings.profile], None
     with _lanes(store, settings) as (executor, lanes):
         try:
-            for rows in _batches(records, lanes * settings.batch_rows):
+            for rows in _batches(records, lanes * most):
                 # In equal parts, so that no core stands idle at the end of a file.
                 size = math.ceil(len(rows) / lanes)
                 for first in range(0, len(rows), size):

@@ -42,6 +42,12 @@ class ScoringStats:
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
 
 
+@dataclass(eq=False)
+class _LookUp:
+    ended: asyncio.Event = field(default_factory=asyncio.Event)
+    entries: dict[str, Entry] = field(default_factory=dict)
+
+
 class Scorer:
     def __init__(
         self,
@@ -58,6 +64,7 @@ class Scorer:
         self._cache = entries
         self._executor = executor
         self._with_text = with_text
+        self._under_way: dict[str, _LookUp] = {}
         # All that shapes an entry is in its key, so a new model never reads an old one's.
         origin = _digest((judge.name, judge.inference.runtime.precision, retriever.identity))
         self._key_prefix = f"amif:{cache.FORMAT_VERSION}:{origin[:16]}:"
@@ -75,7 +82,30 @@ class Scorer:
         return await self._off_loop("inference", lambda: self._verdicts(submissions, entries))
 
     async def _entries(self, requests: Sequence[Request]) -> list[Entry]:
+        """Batches that overlap share many questions, and the first looks those up for both."""
         keys = {request: self._key_prefix + _digest(request) for request in dict.fromkeys(requests)}
+        others = {self._under_way[key] for key in keys.values() if key in self._under_way}
+        entries = await self._look_up({r: k for r, k in keys.items() if k not in self._under_way})
+        for other in others:
+            await other.ended.wait()
+            entries = other.entries | entries
+        # Whatever made another batch fail may not be this one's fault.
+        left = {request: key for request, key in keys.items() if key not in entries}
+        entries = entries | await self._look_up(left)
+        return [entries[keys[request]] for request in requests]
+
+    async def _look_up(self, keys: dict[Request, str]) -> dict[str, Entry]:
+        look_up = _LookUp()
+        self._under_way |= dict.fromkeys(keys.values(), look_up)
+        try:
+            look_up.entries = await self._cached_or_fresh(keys)
+            return look_up.entries
+        finally:
+            look_up.ended.set()
+            for key in keys.values():
+                self._under_way.pop(key, None)
+
+    async def _cached_or_fresh(self, keys: dict[Request, str]) -> dict[str, Entry]:
         with self._timed("cache"):
             entries = await self._cache.get(list(keys.values()))
         missing = [request for request, key in keys.items() if key not in entries]
@@ -94,7 +124,7 @@ class Scorer:
             with self._timed("cache"):
                 await self._cache.put(fresh)
             entries |= fresh
-        return [entries[keys[request]] for request in requests]
+        return entries
 
     async def _retrieve(self, requests: Sequence[Request]) -> list[tuple[Sentence, ...]]:
         self.stats.awaiting_store += 1

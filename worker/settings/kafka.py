@@ -34,7 +34,7 @@ class KafkaSettings(BaseModel):
     topic_partitions: int = Field(6, ge=1)
     """Partitions of the topics that `amif init` creates: the most workers that can share one."""
 
-    batch_wait_ms: int = Field(25, ge=1, le=5000)
+    batch_wait_ms: int = Field(5, ge=1, le=5000)
     """How long the live worker waits for a batch to fill."""
     replay_yield_seconds: float = Field(1.0, gt=0)
     """The replay worker pauses while a live answer has waited longer than this."""

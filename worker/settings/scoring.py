@@ -9,6 +9,8 @@ from model.cases import Precision, Profile
 
 # Many rows give batches of like length. The slow profile takes fewer, so that output keeps coming.
 BATCH_ROWS: dict[Profile, int] = {"fast": 1024, "accurate": 64}
+# A worker's batch is one request to Elasticsearch, which must end well within its time-out.
+MOST_WORKER_ROWS = 512
 
 
 class ScoringSettings(BaseModel):
@@ -29,7 +31,3 @@ class ScoringSettings(BaseModel):
     redis_ca_file: FilePath | None = None
     cache_seconds: int = Field(240, ge=1)
     """How long a question's evidence is reused. With the index's refresh, under five minutes."""
-
-    @property
-    def batch_rows(self) -> int:
-        return self.batch_size or BATCH_ROWS[self.profile]

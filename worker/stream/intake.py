@@ -17,6 +17,7 @@ from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
 from worker.kafka.connection import KafkaUnreachable, client_options, refusal
 from worker.kafka.records import Record
 from worker.settings import Settings
+from worker.settings.scoring import BATCH_ROWS, MOST_WORKER_ROWS
 from worker.stream.ledger import Ledger, Positions, Receipt
 from worker.stream.metrics import Metrics
 
@@ -47,7 +48,9 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         self._settings = settings
         self._metrics = metrics
         self._replay = replay
-        self._batch_size = settings.batch_rows
+        self._batch_size = settings.batch_size or min(
+            BATCH_ROWS[settings.profile], MOST_WORKER_ROWS
+        )
         self._batch_wait = (REPLAY_BATCH_WAIT_MS if replay else settings.batch_wait_ms) / 1000
         self._ledger = Ledger()
         self._ledger_assignment: object = None
