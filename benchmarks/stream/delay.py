@@ -22,13 +22,13 @@ WARM_UP_SECONDS = 10
 MOST_DELAY_SECONDS = 2.0
 
 
-def live_delays(sandbox: Sandbox, traffic: Traffic, seconds: int) -> list[float]:
+def live_delays(sandbox: Sandbox, traffic: Traffic, seconds: int, rate: int) -> list[float]:
     """From when each was due, so that a late sender cannot hide a stall. A lost one is infinite."""
     due: dict[bytes | None, float] = {}
     arrived: dict[bytes | None, float] = {}
-    warm_up, topic = WARM_UP_SECONDS * LIVE_PER_SECOND, sandbox.settings.answers_topic
+    warm_up, topic = WARM_UP_SECONDS * rate, sandbox.settings.answers_topic
     # Drawn at random, so that few find their question in the cache.
-    answers = random.Random(0).sample(traffic.answers, warm_up + seconds * LIVE_PER_SECOND)
+    answers = random.Random(0).sample(traffic.answers, warm_up + seconds * rate)
 
     def listen() -> None:
         for record in tail_verdicts(sandbox.settings, last=0, follow=True):
@@ -43,7 +43,7 @@ def live_delays(sandbox: Sandbox, traffic: Traffic, seconds: int) -> list[float]
         started = time.monotonic()
         for number, answer in enumerate(answers):
             record = message(topic, answer | {"answer_id": f"live-{number}"})
-            moment = started + number / LIVE_PER_SECOND
+            moment = started + number / rate
             time.sleep(max(moment - time.monotonic(), 0))
             if number >= warm_up:
                 due[record.key] = moment
@@ -55,7 +55,7 @@ def live_delays(sandbox: Sandbox, traffic: Traffic, seconds: int) -> list[float]
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--seconds", type=int, default=60)
-    parser.add_argument("--backlog", type=int, default=50_000, help="must outlast the run")
+    parser.add_argument("--backlog", type=int, default=120_000, help="must outlast the run")
     arguments = parser.parse_args()
     traffic = Traffic.from_data(arguments.data)
     traffic.add_reviews(arguments.data / "load/reviews.jsonl.gz", REVIEWS_PER_PRODUCT)
@@ -73,7 +73,7 @@ def main() -> None:
         eventually(lambda: replay.metric("amif_records_total"), 120)
 
         started, before = time.monotonic(), replay.metric("amif_records_total")
-        delays = live_delays(sandbox, traffic, arguments.seconds)
+        delays = live_delays(sandbox, traffic, arguments.seconds, LIVE_PER_SECOND)
         replayed = replay.metric("amif_records_total") - before
         replay_rate, left = replayed / (time.monotonic() - started), sandbox.left(replay=True)
         pauses = len(replay.events("yielding_to_live_workers"))
