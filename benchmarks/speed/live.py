@@ -25,9 +25,10 @@ def measure(workload: Workload) -> None:
             ready = time.monotonic() - launched
             delays = 1000 * np.array(live_delays(sandbox, workload.traffic, SECONDS, rate))
             median, p99 = np.quantile(delays, [0.5, 0.99], method="higher")
+            resident = psutil.Process(worker.pid).memory_info().rss
             print(
                 f"{profile:8} at {rate} a second: median {median:4.0f} ms, p99 {p99:4.0f} ms, "
-                f"ready in {ready:.1f} s, {psutil.Process(worker.pid).memory_info().rss >> 20:,} MiB",
+                f"ready in {ready:.1f} s, {resident >> 20:,} MiB",
                 flush=True,
             )
             worker.terminate()
