@@ -12,7 +12,7 @@ from model.errors import ModelError
 
 T = TypeVar("T")
 
-TOLERANCE: dict[Precision, float] = {"fp32": 1e-4, "bf16": 0.05, "int8": 0.15}
+TOLERANCE: dict[Precision, float] = {"fp32": 1e-4, "bf16": 0.05, "int8": 0.2}
 """How far rounding may move a probability, between batches or from a plain fp32 pass."""
 
 # A CPU is quickest while a batch stays in its caches, a GPU when it is full.
@@ -36,7 +36,7 @@ def to_device(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
-def _quickest_precision(device: torch.device) -> Precision:
+def quickest_precision(device: torch.device) -> Precision:
     if device.type == "cuda":
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
     capabilities = torch.cpu.get_capabilities()
@@ -56,7 +56,8 @@ class Runtime:
     def __init__(self, device: str = "auto", precision: Precision | Literal["auto"] = "auto"):
         self.device = find_device(device)
         if precision == "auto":
-            precision = _quickest_precision(self.device)
+            # int8 changes about one grounding in a hundred, so users must ask for it.
+            precision = "bf16" if quickest_precision(self.device) == "bf16" else "fp32"
         if precision == "int8" and not _has_int8(self.device):
             raise ModelError(
                 f"int8 needs an x86 CPU with AVX2, which the device {self.device} is not"

@@ -8,9 +8,17 @@ import numpy as np
 import torch
 
 from benchmarks.examples import examples_of
-from benchmarks.speed.timing import CORES, Run, Timing, print_heading, print_row, time_model
+from benchmarks.speed.timing import (
+    CORES,
+    QUICKEST,
+    Run,
+    Timing,
+    print_heading,
+    print_row,
+    time_model,
+)
 from benchmarks.speed.workload import Workload
-from model.cases import GROUNDINGS, UNSUPPORTED, Case
+from model.cases import GROUNDINGS, UNSUPPORTED, Case, Precision
 from model.checkpoint import Checkpoint
 from model.examples import Example
 from model.judge import Judge
@@ -24,8 +32,8 @@ PEER_ROWS_A_CALL = 512
 PEER_BATCH_SIZES = (8, 16, 32)
 
 
-def ours(_upcoming: Sequence[Case]) -> Run:
-    judge = Judge(Checkpoint.load(), "accurate", Runtime("cpu"))
+def ours(precision: Precision, _upcoming: Sequence[Case]) -> Run:
+    judge = Judge(Checkpoint.load(), "accurate", Runtime("cpu", precision))
     return lambda cases: [judgement.grounding for judgement in judge.judge(cases)]
 
 
@@ -54,21 +62,25 @@ def measure(workload: Workload) -> None:
     data = workload.data
     grounded = examples_of(data / "grounded/dev.jsonl.gz")
     tuning = [example.case for example in examples_of(data / "grounded/train.jsonl.gz")[::200]]
-    cases, real = [example.case for example in grounded], workload.cases(workload.threads[::8])
+    cases, real = [example.case for example in grounded], workload.cases(workload.threads[::16])
 
     def peer(size: int, some: list[Case]) -> tuple[Timing, list[str]]:
         return time_model(partial(cross_encoder, size), some, PEER_ROWS_A_CALL)
 
-    def tuned(some: list[Case]) -> tuple[Timing, list[str]]:
-        return time_model(ours, some, BATCH_ROWS["accurate"], processes=CORES, threads=1)
+    def tuned(precision: Precision, some: list[Case]) -> tuple[Timing, list[str]]:
+        contender, rows = partial(ours, precision), BATCH_ROWS["accurate"]
+        return time_model(contender, some, rows, processes=CORES, threads=1)
 
     size = max(PEER_BATCH_SIZES, key=lambda size: peer(size, tuning)[0].rate)
-    (our_timing, our_results), (their_timing, their_results) = tuned(cases), peer(size, cases)
+    theirs, found = peer(size, cases)
     print_heading(f"accurate, beside CrossEncoder on every sentence in batches of {size}")
-    print_row("model only, cold cache, grounded/dev", our_timing, their_timing)
-    accuracies = (_mean_slice_accuracy(grounded, found) for found in (our_results, their_results))
-    print("mean slice accuracy on grounded/dev: ours {:.3f}, peer {:.3f}".format(*accuracies))
-    print(f"ours on real answers, which are longer: {tuned(real)[0].rate:.0f} a second")
+    print(f"the peer's mean slice accuracy is {_mean_slice_accuracy(grounded, found):.3f}")
+    precisions: list[Precision] = ["fp32", QUICKEST]
+    for precision in dict.fromkeys(precisions):
+        timing, found = tuned(precision, cases)
+        print_row(f"model only, grounded/dev, {precision}", timing, theirs)
+        print(f"  mean slice accuracy {_mean_slice_accuracy(grounded, found):.3f}")
+        print(f"  on real answers {tuned(precision, real)[0].rate:.0f} a second", flush=True)
 
 
 def _mean_slice_accuracy(examples: Sequence[Example], found: Sequence[str]) -> float:

@@ -5,20 +5,26 @@ import time
 import numpy as np
 import psutil
 
+from benchmarks.speed.timing import QUICKEST
 from benchmarks.speed.workload import Workload
 from benchmarks.stream.delay import live_delays
 from deploy.local.sandbox import sandbox_on_local_servers
 
 SECONDS = 60
-LOADS = (("fast", 20), ("accurate", 20), ("accurate", 10))
+LOADS = (
+    ("fast", "auto", 20),
+    ("accurate", "auto", 10),
+    ("accurate", QUICKEST, 10),
+    ("accurate", QUICKEST, 20),
+)
 
 
 def measure(workload: Workload) -> None:
     print(f"\nlive answers, for {SECONDS} s")
     with sandbox_on_local_servers() as sandbox:
         workload.traffic.set_up(sandbox)
-        for profile, rate in LOADS:
-            sandbox.variables["profile"] = profile
+        for profile, precision, rate in LOADS:
+            sandbox.variables |= {"profile": profile, "precision": precision}
             sandbox.forget_questions()
             launched, worker = time.monotonic(), sandbox.start_worker()
             worker.wait_for()
@@ -27,7 +33,7 @@ def measure(workload: Workload) -> None:
             median, p99 = np.quantile(delays, [0.5, 0.99], method="higher")
             resident = psutil.Process(worker.pid).memory_info().rss
             print(
-                f"{profile:8} at {rate} a second: median {median:4.0f} ms, p99 {p99:4.0f} ms, "
+                f"{profile}, {precision}, {rate}/s: median {median:4.0f} ms, p99 {p99:4.0f} ms, "
                 f"ready in {ready:.1f} s, {resident >> 20:,} MiB",
                 flush=True,
             )

@@ -1,6 +1,7 @@
 """What the quickest precision of this machine costs in quality, against fp32."""
 
 from benchmarks.examples import examples_of
+from benchmarks.speed.timing import QUICKEST
 from benchmarks.speed.workload import Workload
 from model.cases import PROFILES, Precision, Profile
 from model.checkpoint import Checkpoint
@@ -13,21 +14,21 @@ _LOWER_IS_BETTER = ("calibration_error", "true_flagged", "supported_flagged")
 
 
 def measure(workload: Workload) -> None:
-    data, quickest = workload.data, Runtime().precision
+    data = workload.data
     examples = examples_of(data / "grounded/dev.jsonl.gz")
     examples += examples_of(data / "votes/dev.jsonl.gz", data / "votes/catalog.jsonl.gz")
 
     def merits(profile: Profile, precision: Precision) -> dict[str, float]:
-        judge = Judge(Checkpoint.load(), profile, Runtime(precision=precision))
+        judge = Judge(Checkpoint.load(), profile, Runtime("cpu", precision))
         return {
             f"{head} {name}": -figure.value if name.startswith(_LOWER_IS_BETTER) else figure.value
             for head, section in summarise(judge_all(judge, examples)).items()
             for name, figure in section.figures.items()
         }
 
-    print(f"\nevery figure of `amif evaluate` on the dev splits, {quickest} against fp32")
+    print(f"\nevery figure of `amif evaluate` on the dev splits, {QUICKEST} against fp32")
     for profile in PROFILES:
-        exact, quick = merits(profile, "fp32"), merits(profile, quickest)
+        exact, quick = merits(profile, "fp32"), merits(profile, QUICKEST)
         losses = {name: round(exact[name] - quick[name], 4) for name in exact}
         print(f"{profile}: the largest of {len(losses)} losses is {max(losses.values()):.4f}")
         for name in (name for name, loss in losses.items() if loss > MOST_LOSS):

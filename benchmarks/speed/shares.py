@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from benchmarks.speed.timing import CORES
+from benchmarks.speed.timing import CORES, QUICKEST
 from benchmarks.speed.workload import Workload
 from benchmarks.stream.traffic import Row
 from model.cases import Profile
@@ -50,7 +50,9 @@ def measure(workload: Workload) -> None:
     from torch.utils.flop_counter import FlopCounterMode  # Here, or every contender would load it.
 
     torch.set_num_threads(1)
-    print(f"\non one core, where fp32 matrix products reach {_product_limit() / 1e9:.0f} GFLOP/s")
+    print(
+        f"\non one core in {QUICKEST}, where fp32 matrix products reach {_product_limit() / 1e9:.0f} GFLOP/s"
+    )
     for profile, nth in _EVERY_NTH.items():
         rows = workload.threads[::nth]
         seconds = asyncio.run(_stages(workload, profile, rows))
@@ -69,7 +71,7 @@ def measure(workload: Workload) -> None:
 
 async def _stages(workload: Workload, profile: Profile, rows: list[Row]) -> dict[str, float]:
     """Seconds an answer in each stage."""
-    settings, judge = InputSettings(), Judge(Checkpoint.load(), profile, Runtime("cpu"))
+    settings, judge = InputSettings(), Judge(Checkpoint.load(), profile, Runtime("cpu", QUICKEST))
     store = EmbeddedStore(read_catalog(workload.catalog, settings, print))
     read = read_answers(workload.write("shares", rows), settings, print)
     answers = [Submission(a, "file", OLDEST_TIME) for _, a in read if isinstance(a, Answer)]

@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 import torch
 
 from model.cases import Case
+from model.runtime import quickest_precision
 
 CORES = torch.get_num_threads()
+QUICKEST = quickest_precision(torch.device("cpu"))
 REPEATS = 3
 
 Run = Callable[[Sequence[Case]], Sequence[Any]]
