@@ -50,9 +50,8 @@ def measure(workload: Workload) -> None:
     from torch.utils.flop_counter import FlopCounterMode  # Here, or every contender would load it.
 
     torch.set_num_threads(1)
-    print(
-        f"\non one core in {QUICKEST}, where fp32 matrix products reach {_product_limit() / 1e9:.0f} GFLOP/s"
-    )
+    limit = _product_limit() / 1e9
+    print(f"\non one core in {QUICKEST}, where fp32 matrix products reach {limit:.0f} GFLOP/s")
     for profile, nth in _EVERY_NTH.items():
         rows = workload.threads[::nth]
         seconds = asyncio.run(_stages(workload, profile, rows))
