@@ -7,7 +7,8 @@ python -m benchmarks.semeval --cross-validate --families --encoder static
 import argparse
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +16,13 @@ from sklearn.metrics import f1_score
 
 from benchmarks.labelled_rows import read_records
 from benchmarks.semeval import system
-from benchmarks.semeval.features import Row
+from benchmarks.semeval.chatter import CHATTER, chatter_for
+from benchmarks.semeval.features import Kernels, Row
 from benchmarks.semeval.subtasks import ANSWERS, ENCODERS, QUESTIONS, Subtask
 from model.errors import ModelError
 from worker.errors import UserError
 
-# The training files leave out most chatter; whole threads, as in the test split, are three
-# quarters NonFactual. The lead is added to that class's score to make up for it.
-WHOLE_THREAD_SHARE = 0.75
-NON_FACTUAL_LEAD = np.array([0, 0, 0.1])
+REPEATS = 5
 SMALL_WEIGHT = 0.2
 
 
@@ -34,68 +33,79 @@ def training_rows(subtask: Subtask, data: Path, threads_left_out: set[str]) -> l
     rows = [row for row in rows if row["question_id"] not in threads_left_out]
     if {row["label"] for row in rows} != set(subtask.labels):
         raise UserError(f"the {subtask.name} left to train on are not of {subtask.labels}")
-    return rows
+    return rows + chatter_for(rows) if subtask is ANSWERS else rows
 
 
 def predict(subtask: Subtask, rows: Sequence[Row], options: argparse.Namespace) -> None:
-    training = training_rows(subtask, options.data, {row["question_id"] for row in rows})
+    training = training_rows(subtask, options.data, set(_threads(rows)))
     print(f"{subtask.name}: training on {len(training):,} rows", file=sys.stderr)
     kernels = subtask.kernels([*training, *rows], options.encoder, options.cache)
     products = system.combine(kernels, subtask.weights)
     train, test = np.split(np.arange(len(products)), [len(training)])
     scores = system.predict(products, _classes(subtask, training), train, test, subtask.penalty)
-    if subtask is ANSWERS:
-        scores += NON_FACTUAL_LEAD
+    scores = system.with_consensus(scores, _threads(rows), subtask.consensus)
     for row, best in zip(rows, scores.argmax(axis=1), strict=True):
         print(
             json.dumps({name: row[name] for name in subtask.ids} | {"label": subtask.labels[best]})
         )
     if known := [index for index, row in enumerate(rows) if row.get("label") in subtask.labels]:
         figures = _figures(subtask, [rows[index] for index in known], scores[known])
-        print(f"{subtask.name}: {figures}", file=sys.stderr)
+        _report(subtask.name, figures)
 
 
 def cross_validate(subtask: Subtask, options: argparse.Namespace) -> None:
     rows = training_rows(subtask, options.data, set())
-    classes = _classes(subtask, rows)
     kernels = subtask.kernels(rows, options.encoder, options.cache)
-    trials = {"as used": subtask.weights}
-    for name in kernels if options.families else ():
-        if name in subtask.weights:
-            trials[f"without {name}"] = {**subtask.weights, name: 0}
-        else:
-            trials[f"with {name}"] = {**subtask.weights, name: SMALL_WEIGHT}
+    trials = {"as used": (subtask, rows, kernels)}
+    if options.families:
+        for name in kernels:
+            change, weight = ("without", 0) if name in subtask.weights else ("with", SMALL_WEIGHT)
+            changed = replace(subtask, weights={**subtask.weights, name: weight})
+            trials[f"{change} {name}"] = changed, rows, kernels
+    if options.families and subtask is ANSWERS:
+        trials["without consensus"] = replace(subtask, consensus=0), rows, kernels
+        real = [row for row in rows if row["label"] != CHATTER]
+        kernels = subtask.kernels(real, options.encoder, options.cache)
+        trials["without chatter"] = subtask, real, kernels
+    for trial, arguments in trials.items():
+        runs = [_one_round(*arguments, seed) for seed in range(REPEATS)]
+        figures = {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
+        each = [run["macro-F1"] for run in runs]
+        _report(f"{subtask.name}, {trial}", figures | {"lowest": min(each), "highest": max(each)})
+
+
+def _one_round(
+    subtask: Subtask, rows: Sequence[Row], kernels: Kernels, seed: int
+) -> dict[str, float]:
+    """Written rows go with their thread's fold. They are trained on, and never scored."""
     # By text, because some threads occur under two ids.
-    threads = [row["question"] or row["question_id"] for row in rows]
-    for trial, weights in trials.items():
-        products = system.combine(kernels, weights)
-        scores = system.cross_validate(products, classes, threads, subtask.penalty)
-        figures = _figures(subtask, rows, scores)
-        if subtask is ANSWERS:
-            figures += f"  macro-F1 on whole threads {_whole_thread_f1(classes, scores):.3f}"
-        print(f"{subtask.name}, {trial}: {figures}", file=sys.stderr)
+    groups = [row["question"] or row["question_id"] for row in rows]
+    products = system.combine(kernels, subtask.weights)
+    scores = system.cross_validate(products, _classes(subtask, rows), groups, subtask.penalty, seed)
+    real = [row for row in rows if row["label"] != CHATTER]
+    scores = system.with_consensus(scores[: len(real)], _threads(real), subtask.consensus)
+    return _figures(subtask, real, scores)
+
+
+def _threads(rows: Sequence[Row]) -> list[str]:
+    return [row["question_id"] for row in rows]
 
 
 def _classes(subtask: Subtask, rows: Sequence[Row]) -> np.ndarray:
-    return np.array([subtask.labels.index(row["label"]) for row in rows])
+    return np.array([(*subtask.labels, CHATTER).index(row["label"]) for row in rows])
 
 
-def _figures(subtask: Subtask, rows: Sequence[Row], scores: np.ndarray) -> str:
+def _figures(subtask: Subtask, rows: Sequence[Row], scores: np.ndarray) -> dict[str, float]:
     classes = _classes(subtask, rows)
-    figures = f"macro-F1 {f1_score(classes, scores.argmax(axis=1), average='macro'):.3f}"
-    if subtask is ANSWERS:
-        threads = [row["question_id"] for row in rows]
-        figures += f"  MAP {system.mean_average_precision(classes == 0, scores[:, 0], threads):.3f}"
+    figures = {"macro-F1": f1_score(classes, scores.argmax(axis=1), average="macro")}
+    if subtask.labels == ANSWERS.labels:
+        figures["MAP"] = system.mean_average_precision(classes == 0, scores[:, 0], _threads(rows))
     return figures
 
 
-def _whole_thread_f1(classes: np.ndarray, scores: np.ndarray) -> float:
-    """An estimate, with the rows reweighted to the test split's share of NonFactual."""
-    chatter = classes == ANSWERS.labels.index("NonFactual")
-    shares = np.where(chatter, WHOLE_THREAD_SHARE, 1 - WHOLE_THREAD_SHARE)
-    weights = shares / np.where(chatter, chatter.mean(), 1 - chatter.mean())
-    found = (scores + NON_FACTUAL_LEAD).argmax(axis=1)
-    return float(f1_score(classes, found, average="macro", sample_weight=weights))
+def _report(heading: str, figures: Mapping[str, float]) -> None:
+    listed = "  ".join(f"{name} {value:.3f}" for name, value in figures.items())
+    print(f"{heading}: {listed}", file=sys.stderr)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -107,9 +117,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     add, beside = parser.add_argument, Path(__file__).resolve().parents[3] / "shared" / "data"
     add("--questions", type=Path, help="subtask A rows to predict")
     add("--answers", type=Path, help="subtask B rows to predict")
-    add("--cross-validate", action="store_true", help="ten folds, grouped by thread")
+    add("--cross-validate", action="store_true", help="five rounds of ten folds, by thread")
     add("--families", action="store_true", help="when cross-validating, measure each family")
-    add("--encoder", choices=ENCODERS, default="mpnet", help="default: %(default)s")
+    add("--encoder", choices=ENCODERS, default="flan", help="default: %(default)s")
     add("--data", type=Path, default=beside, help="holds semeval/ (default: ../shared/data)")
     add("--cache", type=Path, help="a folder that keeps embeddings between runs")
     options = parser.parse_args(arguments)

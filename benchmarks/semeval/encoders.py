@@ -1,61 +1,77 @@
 """The transformers that give the benchmark its stronger sentence embeddings."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch.nn.functional import normalize
+from torch import Tensor
 
+from model.batching import by_token_budget
 from model.pretrained import MINILM
+from model.runtime import Runtime
 from worker.progress import counted
 
-_BATCH = 16
-_MAX_TOKENS = 128
+_BATCH_TOKENS = 1200
+_MAX_TOKENS = 256
 
 
 class Transformer(NamedTuple):
     name: str
     commit: str
-    first_layer: int
-    """Those below the last know more of how a post is worded, and less of its topic."""
+    pool: Callable[[Any, Any], Tensor]
+    """From the model and a batch of tokens to a vector for each text."""
 
     def embed(self, texts: Sequence[str], cache: Path | None) -> np.ndarray:
-        """[layers, texts, width]. Texts that `cache` holds are read, and others are added to it."""
+        """Texts that `cache` holds are read, and others are added to it."""
         files = {text: self._cache_file(cache, text) for text in texts} if cache else {}
         vectors = {text: np.load(file) for text, file in files.items() if file.exists()}
-        if missing := sorted(set(texts) - vectors.keys(), key=lambda text: (len(text), text)):
-            vectors.update(zip(missing, self._encode(missing), strict=True))
+        if missing := sorted(set(texts) - vectors.keys()):
+            vectors |= self._encode(missing)
         for text in files.keys() & missing:
             np.save(files[text], vectors[text])
-        return np.stack([vectors[text] for text in texts], axis=1)
+        return np.stack([vectors[text] for text in texts])
 
-    def _encode(self, texts: Sequence[str]) -> np.ndarray:
+    def _encode(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
         from transformers import AutoModel, AutoTokenizer  # slow, and often not needed
 
+        runtime = Runtime()
         tokenizer = AutoTokenizer.from_pretrained(self.name, revision=self.commit)
-        model = AutoModel.from_pretrained(self.name, revision=self.commit)
-        sums = []
-        for first in counted(range(0, len(texts), _BATCH), "Batches encoded"):
-            some = list(texts[first : first + _BATCH])
-            batch = tokenizer(
-                some, padding=True, truncation=True, max_length=_MAX_TOKENS, return_tensors="pt"
-            )
+        tokenize = partial(tokenizer, truncation=True, max_length=_MAX_TOKENS)
+        model = AutoModel.from_pretrained(self.name, revision=self.commit, dtype=runtime.dtype)
+        model.to(runtime.device)
+        groups = list(by_token_budget(list(map(len, tokenize(texts).input_ids)), _BATCH_TOKENS))
+        vectors: dict[str, np.ndarray] = {}
+        for group in counted(groups, "Batches encoded"):
+            some = [texts[index] for index in group]
+            batch = tokenize(some, padding=True, return_tensors="pt").to(runtime.device)
             with torch.inference_mode():
-                layers = model(**batch, output_hidden_states=True).hidden_states
-            states = torch.stack(layers[self.first_layer :], dim=1)
-            sums.append((states * batch["attention_mask"][:, None, :, None]).sum(dim=2))
-        return normalize(torch.cat(sums), dim=-1).numpy()
+                pooled = self.pool(model, batch).float().cpu().numpy()
+            vectors.update(zip(some, pooled, strict=True))
+        return vectors
 
     def _cache_file(self, cache: Path, text: str) -> Path:
-        return cache / f"{hashlib.sha256(f'{self} {text}'.encode()).hexdigest()}.npy"
+        key = f"{self.commit} {self.pool.__name__} {text}"
+        return cache / f"{hashlib.sha256(key.encode()).hexdigest()}.npy"
 
 
-TRANSFORMERS = {
-    "minilm": Transformer(MINILM.name, MINILM.commit, 6),
-    "mpnet": Transformer(
-        "sentence-transformers/all-mpnet-base-v2", "e8c3b32edf5434bc2275fc9bab85f82640a19130", 6
-    ),
-}
+def _mean_state(model: Any, batch: Any) -> Tensor:
+    states = model(**batch).last_hidden_state.float() * batch.attention_mask[..., None]
+    return torch.nn.functional.normalize(states.sum(dim=1))
+
+
+def _states_before_replying(model: Any, batch: Any) -> Tensor:
+    """The top third of the decoder at its first token, which holds more than the reply would."""
+    start = torch.zeros_like(batch.input_ids[:, :1])
+    found = model(**batch, decoder_input_ids=start, output_hidden_states=True, use_cache=False)
+    layers = found.decoder_hidden_states
+    return torch.cat(layers[len(layers) * 2 // 3 :], dim=-1)[:, 0]
+
+
+SENTENCE_ENCODER = Transformer(MINILM.name, MINILM.commit, _mean_state)
+PROMPTED_ENCODER = Transformer(
+    "google/flan-t5-large", "0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a", _states_before_replying
+)

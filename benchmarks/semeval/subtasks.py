@@ -4,15 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-from sklearn.preprocessing import normalize
+from sklearn.preprocessing import normalize, scale
 
 from benchmarks.semeval import encoders, features
 from benchmarks.semeval.features import Kernels, Row
 from model.text.vectors import WordVectors
 
 # Each adds to those before it. The first is the served word vectors.
-ENCODERS = ("static", *encoders.TRANSFORMERS)
+ENCODERS = ("static", "minilm", "flan")
 
 
 @dataclass(frozen=True)
@@ -22,21 +21,40 @@ class Subtask:
     ids: tuple[str, ...]
     texts: tuple[str, ...]
     text: Callable[[Row], str]
+    prompt: Callable[[Row], str]
     cue_kernels: Callable[[Sequence[Row]], Kernels]
     weights: Mapping[str, float]
     """Each family's share of the features' squared length. Any other is only measured."""
     penalty: float
+    consensus: float = 0.0
+    """The share of a row's score that comes from the rest of its thread."""
 
     def kernels(self, rows: Sequence[Row], encoder: str, cache: Path | None) -> Kernels:
         texts, embed = list(map(self.text, rows)), WordVectors.load().embed
         kernels = self.cue_kernels(rows)
         kernels["static"] = features.kernel(embed(texts))
         kernels["static_query"] = features.kernel(embed(list(map(features.asked, rows))))
-        for name in ENCODERS[1 : ENCODERS.index(encoder) + 1]:
-            layers = encoders.TRANSFORMERS[name].embed(texts, cache)
-            centred = (normalize(layer - layer.mean(0)) for layer in layers)
-            kernels[name] = features.kernel(np.hstack(list(centred)))
+        if encoder != "static":
+            vectors = encoders.SENTENCE_ENCODER.embed(texts, cache)
+            kernels["minilm"] = features.kernel(normalize(vectors - vectors.mean(0)))
+        if encoder == "flan":
+            vectors = encoders.PROMPTED_ENCODER.embed(list(map(self.prompt, rows)), cache)
+            kernels["flan"] = features.kernel(scale(vectors.astype(float)))
         return kernels
+
+
+def _ask_for_kind(row: Row) -> str:
+    return (
+        f"Forum post: {features.post(row)[:450]}\n"
+        "Is the writer asking for facts, asking for opinions, or just chatting?"
+    )
+
+
+def _ask_if_correct(row: Row) -> str:
+    return (
+        f"In Qatar. Question: {features.asked(row)[:160]}\n"
+        f"Reply: {features.reply(row)[:260]}\nIs the reply factually correct?"
+    )
 
 
 QUESTIONS = Subtask(
@@ -45,9 +63,10 @@ QUESTIONS = Subtask(
     ids=("question_id",),
     texts=("question",),
     text=features.post,
+    prompt=_ask_for_kind,
     cue_kernels=features.question_kernels,
     weights={
-        "mpnet": 4.0,
+        "flan": 5.0,
         "minilm": 1.0,
         "static": 0.3,
         "static_query": 0.5,
@@ -66,9 +85,10 @@ ANSWERS = Subtask(
     ids=("question_id", "answer_id"),
     texts=("question", "answer"),
     text=features.reply,
+    prompt=_ask_if_correct,
     cue_kernels=features.answer_kernels,
     weights={
-        "mpnet": 1.0,
+        "flan": 3.5,
         "minilm": 1.0,
         "static": 0.3,
         "static_query": 0.2,
@@ -77,5 +97,6 @@ ANSWERS = Subtask(
         "question_similarity": 0.15,
         "timing": 0.1,
     },
-    penalty=4.0,
+    penalty=7.0,
+    consensus=0.44,
 )

@@ -18,23 +18,34 @@ def combine(kernels: Kernels, weights: Mapping[str, float]) -> np.ndarray:
 
 
 def predict(
-    products: np.ndarray, labels: np.ndarray, train: np.ndarray, test: np.ndarray, penalty: float
+    products: np.ndarray, classes: np.ndarray, train: np.ndarray, test: np.ndarray, penalty: float
 ) -> np.ndarray:
-    """Ridge regression on one-hot labels, with each class weighted to count the same."""
-    targets = np.eye(3)[labels[train]]
-    row_weights = len(train) / 3 / targets.sum(axis=0)[labels[train]]
+    """Ridge regression with each class weighted to count the same. A fourth joins the third."""
+    targets, sizes = np.eye(3)[classes[train].clip(max=2)], np.bincount(classes[train])
+    row_weights = len(train) / len(sizes) / sizes[classes[train]]
     # The added one is the intercept's feature.
     system = products[np.ix_(train, train)] + 1 + np.diag(penalty / row_weights)
     return np.asarray((products[np.ix_(test, train)] + 1) @ np.linalg.solve(system, targets))
 
 
 def cross_validate(
-    products: np.ndarray, labels: np.ndarray, threads: Sequence[str], penalty: float
+    products: np.ndarray, classes: np.ndarray, threads: Sequence[str], penalty: float, seed: int
 ) -> np.ndarray:
-    scores = np.zeros((len(labels), 3))
-    for train, test in GroupKFold(10).split(labels, groups=threads):
-        scores[test] = predict(products, labels, train, test, penalty)
+    scores = np.zeros((len(classes), 3))
+    folds = GroupKFold(10, shuffle=True, random_state=seed)
+    for train, test in folds.split(classes, groups=threads):
+        scores[test] = predict(products, classes, train, test, penalty)
     return scores
+
+
+def with_consensus(scores: np.ndarray, threads: Sequence[str], share: float) -> np.ndarray:
+    """Gives the rest of the thread a `share` of each score. Small talk has almost no say."""
+    others = np.equal.outer(threads, threads) & ~np.eye(len(threads), dtype=bool)
+    say = others * (1 - scores[:, 2]).clip(0.02, 1) ** 2
+    heard = others.any(axis=1)
+    consensus = scores.copy()
+    consensus[heard] = say[heard] @ scores / say[heard].sum(axis=1, keepdims=True)
+    return (1 - share) * scores + share * consensus
 
 
 def mean_average_precision(

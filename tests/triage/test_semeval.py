@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from benchmarks.semeval.__main__ import main
-from benchmarks.semeval.system import mean_average_precision
+from benchmarks.semeval.chatter import chatter_for
+from benchmarks.semeval.system import mean_average_precision, with_consensus
 
 QUESTIONS = {
     "Factual": "What time does the {} open?",
@@ -87,3 +88,17 @@ def test_map_skips_threads_with_no_true_answer():
     relevant = np.array([False, True, True, False, False])
     scores = np.array([0.9, 0.1, 0.8, 0.2, 0.5])
     assert mean_average_precision(relevant, scores, list("aabbc")) == (0.5 + 1) / 2
+
+
+def test_a_thread_tips_a_close_call_and_its_small_talk_does_not():
+    close, sure, small_talk = [0.42, 0.38, 0.2], [0.1, 0.8, 0.1], [0.0, 0.0, 1.0]
+    scores = np.array([close, close, sure, *[small_talk] * 8])
+    found = with_consensus(scores, ["alone", *["busy"] * 10], 0.44)
+    np.testing.assert_allclose(found[0], close)
+    assert found.argmax(axis=1).tolist() == [0, 1, 1, *[2] * 8]
+
+
+def test_written_replies_join_only_the_threads_that_are_trained_on():
+    row = {"question_id": "Q1_R1", "question": "Where?", "answer": "Here.", "label": "True"}
+    written = chatter_for([row, row | {"question_id": "another"}])
+    assert [(each["question_id"], each["label"]) for each in written] == [("Q1_R1", "Chatter")] * 4
