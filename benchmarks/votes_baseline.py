@@ -38,7 +38,7 @@ def main(data: Path) -> None:
     regression = LogisticRegression(class_weight="balanced", max_iter=1000)
     regression.fit(features(train), truth_of(train))
     questions, answers = zip(*((e.case.context.question, e.case.answer) for e in dev), strict=True)
-    kinds = Checkpoint.load().triage().answer_kinds(questions, answers)
+    kinds = Checkpoint.load().triage().read(questions, answers).kinds
     claims = [example for example, kind in zip(dev, kinds, strict=True) if kind == "claim"]
     for name, examples in (("all rows", dev), ("without non-answers", claims)):
         truth, chances = truth_of(examples), regression.predict_proba(features(examples))

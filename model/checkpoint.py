@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 import msgspec
 import safetensors.torch
@@ -26,6 +26,9 @@ from model.triage.classifier import Triage
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("shipped")
 DESCRIPTION_FILE, WEIGHTS_FILE = "model.json", "weights.safetensors"
+
+# The cross-encoder reads evidence with the first, and tells non-answers with the second.
+Adapter = Literal["reader", "kind-reader"]
 
 
 class _Versioned(msgspec.Struct, frozen=True):
@@ -93,9 +96,9 @@ class Checkpoint:
         self.restore(network, "network")
         return network.eval()
 
-    def reader(self) -> Reader:
+    def reader(self, adapter: Adapter) -> Reader:
         reader = Reader.pretrained()
-        self.restore(reader.network, "reader")
+        self.restore(reader.network, adapter)
         return reader
 
     def fusion(self, profile: Profile) -> Fusion:

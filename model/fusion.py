@@ -48,9 +48,9 @@ def network_signals(
 
 
 def add_wording(signals: Signals, wording: Wording) -> None:
-    # Bounded, because a class that training never saw has a score of minus thousands.
+    # Bounded, so that one very sure score cannot outweigh all the other signals.
     signals.veracity[:, 1] = torch.from_numpy(wording.label_scores).log_softmax(-1).clamp(min=-8)
-    signals.evasion[:] = torch.from_numpy(wording.kind_scores).diff()[:, 0].clamp(-8, 8)
+    signals.evasion[:] = torch.from_numpy(wording.evasion).clamp(-8, 8)
 
 
 class Fusion(nn.Module):

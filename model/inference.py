@@ -13,9 +13,10 @@ from model.network.inputs import token_offsets
 from model.network.layers import NEVER
 from model.network.runner import Results, Runner
 from model.network.states import States
+from model.reader.kinds import reconsidered
 from model.reader.readings import readings, worth_reading
 from model.runtime import Runtime
-from model.triage.classifier import AnswerKind, QuestionKind
+from model.triage.classifier import AnswerKind, QuestionKind, Wording
 from model.triage.language import is_english
 
 
@@ -41,9 +42,11 @@ class Inference:
         self.vectors = checkpoint.vectors
         self.runner = Runner(checkpoint.network(), self.vectors, runtime)
         self.triage = checkpoint.triage()
-        self.reader = checkpoint.reader() if profile == "accurate" else None
-        if self.reader:
+        self.reader = self.kind_reader = None
+        if profile == "accurate":
+            self.reader, self.kind_reader = map(checkpoint.reader, ("reader", "kind-reader"))
             self.reader.network.prepare_to_serve(runtime)
+            self.kind_reader.network.prepare_to_serve(runtime)
 
     def encode(self, contexts: Sequence[Context]) -> list[Encoding]:
         kinds = self.triage.question_kinds([context.question for context in contexts])
@@ -54,11 +57,18 @@ class Inference:
         encodings = dict(zip(contexts, self.encode(contexts), strict=True))
         return [encodings[case.context] for case in cases]
 
+    def wording(self, cases: Sequence[Case], english: Sequence[bool]) -> Wording:
+        wording = self.triage.read([c.context.question for c in cases], [c.answer for c in cases])
+        if not self.kind_reader:
+            return wording
+        evasion = reconsidered(self.kind_reader, cases, wording.evasion, english, self.runtime)
+        return wording._replace(evasion=evasion)
+
     def observe(self, cases: Sequence[Case], encodings: Sequence[Encoding]) -> Observations:
         found = self.runner.run(cases, [encoding.states for encoding in encodings])
-        answers = [case.answer for case in cases]
-        wording = self.triage.read([case.context.question for case in cases], answers)
-        kinds, english = wording.kinds, list(map(is_english, answers))
+        english = [is_english(case.answer) for case in cases]
+        wording = self.wording(cases, english)
+        kinds = wording.kinds
 
         claims = [kind == "claim" and known for kind, known in zip(kinds, english, strict=True)]
         consulted = (found.log_relevance > NEVER / 2) & torch.tensor(claims)[:, None]

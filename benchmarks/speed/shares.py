@@ -80,7 +80,8 @@ async def _stages(workload: Workload, profile: Profile, rows: list[Row]) -> dict
     stopwatch.watch("triage", inference.triage, "question_kinds")
     stopwatch.watch("triage", inference.triage, "read")
     if inference.reader:
-        stopwatch.watch("cross-encoder", inference.reader, "read")
+        stopwatch.watch("cross-encoder: evidence", inference.reader, "read")
+        stopwatch.watch("cross-encoder: non-answers", inference.kind_reader, "read")
 
     with ThreadPoolExecutor(1, "model", torch.set_num_threads, (1,)) as executor:
         scorer = Scorer(judge, retriever_for(store), MemoryCache(3600), executor)

@@ -142,7 +142,7 @@ class Deberta(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         """Logits of supported, contradicted and unsupported, for rows padded with zeros."""
-        states = self.word_norm(embedding(ids, self.words))
+        states = self.word_norm(embedding(ids, self.words).to(self.word_norm.weight.dtype))
         padding = states.new_zeros(ids.shape).masked_fill(ids == 0, -math.inf)[:, None]
         for index, layer in enumerate(self.layers, 1):
             states = layer(states, padding, 1 if index == LAYERS else ids.shape[1])
@@ -157,4 +157,6 @@ class Deberta(nn.Module):
                     module.merge()
                     if runtime.precision == "int8" and parent is not self:
                         parent.add_module(name, Int8Linear(module.weight, module.bias))
-        self.to(runtime.device, runtime.dtype)
+        # The word table stays in its mapped file: rounding would copy all of it for each adapter.
+        for child in self.to(runtime.device).children():
+            child.to(runtime.dtype)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple, Self
 
 import torch
@@ -31,6 +32,12 @@ class Pair(NamedTuple):
     claim: str
 
 
+@cache  # Readers with different adapters share the word table and the tokeniser.
+def _pretrained() -> tuple[dict[str, Tensor], Tokenizer]:
+    weights = load_file(DEBERTA_NLI.fetch("model.safetensors"))
+    return weights, Tokenizer.from_file(str(DEBERTA_NLI.fetch("tokenizer.json")))
+
+
 class Reader:
     def __init__(self, network: Deberta, tokenizer: Tokenizer) -> None:
         self.network = network
@@ -40,8 +47,8 @@ class Reader:
 
     @classmethod
     def pretrained(cls) -> Self:
-        network = Deberta(load_file(DEBERTA_NLI.fetch("model.safetensors")))
-        return cls(network, Tokenizer.from_file(str(DEBERTA_NLI.fetch("tokenizer.json"))))
+        weights, tokenizer = _pretrained()
+        return cls(Deberta(weights), tokenizer)
 
     def tokenize(self, pairs: Sequence[Pair]) -> list[list[int]]:
         # Lower case, because letter case must not change a result.

@@ -1,5 +1,6 @@
-"""Tunes the cross-encoder's adapter on one sentence and one claim at a time."""
+"""Tunes the cross-encoder's adapters: one to read evidence, one to tell non-answers."""
 
+import math
 import random
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,16 +12,19 @@ from model.batching import by_token_budget, padded
 from model.cases import CONTRADICTED, GROUNDINGS, SUPPORTED, UNSUPPORTED
 from model.examples import Example
 from model.progress import console, with_bar
+from model.reader.kinds import OUTPUT_OF_KIND, SURELY_A_CLAIM, kind_pair
 from model.reader.reader import Pair, Reader
 from model.text.claims import claims
 from model.text.vectors import WordVectors
 from model.training.snapshot import Snapshot, set_rate
+from model.triage.classifier import Triage
 
 STEP_TOKENS = 800
 SECOND_PASS_SHARE = 0.6
 # Long pairs cost the most and teach the least for it.
 LONGEST_PAIR = 110
 STEPS_BETWEEN_SAVES = 100
+KIND_PASSES = 2
 
 _REVERSED = {SUPPORTED: CONTRADICTED, CONTRADICTED: SUPPORTED, UNSUPPORTED: UNSUPPORTED}
 
@@ -30,11 +34,33 @@ def fit_reader(
 ) -> None:
     """One pass over all pairs, then a gentler one over some, with other irrelevant sentences."""
     pairs = _labelled_pairs(examples, distractor=0)
-    _one_pass(reader, pairs, rate=rate, seed=seed, snapshot_path=folder / "reader-1.safetensors")
+    path = folder / "reader-1.safetensors"
+    _tune(reader, pairs, rate=rate, seed=seed, snapshot_path=path, longest=LONGEST_PAIR)
     pairs = _labelled_pairs(examples, distractor=1)
     pairs = random.Random(seed).sample(pairs, int(len(pairs) * SECOND_PASS_SHARE))
     path = folder / "reader-2.safetensors"
-    _one_pass(reader, pairs, rate=rate / 2, seed=seed + 1, snapshot_path=path)
+    _tune(reader, pairs, rate=rate / 2, seed=seed + 1, snapshot_path=path, longest=LONGEST_PAIR)
+
+
+def fit_kind_reader(
+    reader: Reader,
+    examples: Sequence[Example],
+    triage: Triage,
+    *,
+    rate: float,
+    seed: int,
+    folder: Path,
+) -> None:
+    """Learns from every non-answer, and from the claims that `triage` would leave to it."""
+    cases = [example.case for example in examples]
+    wording = triage.read([c.context.question for c in cases], [c.answer for c in cases])
+    pairs = [
+        (kind_pair(example.case), OUTPUT_OF_KIND[kind])
+        for example, odds in zip(examples, wording.evasion, strict=True)
+        if (kind := example.targets.answer_kind) and (kind != "claim" or odds > SURELY_A_CLAIM)
+    ]
+    path = folder / "kind-reader.safetensors"
+    _tune(reader, pairs, rate=rate, seed=seed, snapshot_path=path, passes=KIND_PASSES)
 
 
 def _labelled_pairs(examples: Sequence[Example], distractor: int) -> list[tuple[Pair, int]]:
@@ -63,21 +89,23 @@ def _labelled_pairs(examples: Sequence[Example], distractor: int) -> list[tuple[
     return [*labels.items(), *decided_yes_or_no.items()]
 
 
-def _one_pass(
+def _tune(
     reader: Reader,
     pairs: Sequence[tuple[Pair, int]],
     *,
     rate: float,
     seed: int,
     snapshot_path: Path,
+    passes: int = 1,
+    longest: float = math.inf,
 ) -> None:
     shuffler = random.Random(seed)
     pairs = shuffler.sample(pairs, len(pairs))
     tokens = reader.tokenize([pair for pair, _ in pairs])
     labels = torch.tensor([label for _, label in pairs])
     groups = by_token_budget([len(ids) for ids in tokens], STEP_TOKENS // 2)
-    halves = [group for group in groups if len(tokens[group[-1]]) <= LONGEST_PAIR]
-    shuffler.shuffle(halves)
+    kept = [group for group in groups if len(tokens[group[-1]]) <= longest]
+    halves = [group for _ in range(passes) for group in shuffler.sample(kept, len(kept))]
     # Two lengths to a step, since pairs of one length tend to be of one kind.
     steps = [halves[start : start + 2] for start in range(0, len(halves), 2)]
     pairs_per_step = sum(map(len, halves)) / max(len(steps), 1)

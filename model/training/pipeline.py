@@ -3,15 +3,14 @@
 import hashlib
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
-import numpy as np
 import torch
 from torch import Tensor
 
-from model.cases import ANSWER_TOKENS, PROFILES, Case
+from model.cases import ANSWER_TOKENS, PROFILES
 from model.checkpoint import (
     DESCRIPTION_FILE,
     FORMAT_VERSION,
@@ -35,8 +34,9 @@ from model.runtime import Runtime
 from model.text.vectors import WordVectors
 from model.training.calibration import Aims, calibrate
 from model.training.fit_network import fit_network
-from model.training.fit_reader import fit_reader
-from model.triage.fitting import fit_answers, fit_questions, fit_veracity
+from model.training.fit_reader import fit_kind_reader, fit_reader
+from model.training.fit_triage import fit_triage
+from model.triage.classifier import Triage
 
 NETWORK_RATE, READER_RATE = 3e-3, 8e-4
 # Going on from a trained model at the full rate would wipe out what it knows.
@@ -56,6 +56,10 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     tune_reader: bool = True
     seed: int = 0
 
+    @property
+    def pace(self) -> float:
+        return 1.0 if self.scratch else FINE_TUNING_SHARE
+
 
 def train(
     examples: Sequence[Example], out: Path, plan: Plan, aims: Aims, device: str = "auto"
@@ -66,8 +70,11 @@ def train(
     learned, held_back = _split(examples)
     runtime = Runtime(device, "fp32")
     start = Checkpoint.load(plan.start)
-    triage = prefixed("triage", section(start.tensors, "triage"))
-    triage |= _fit_triage(examples, learned, plan)
+    kinds = [example for example in examples if example.targets.answer_kind]
+    if held_back:  # Calibration must see the odds of a non-answer as they are on new rows.
+        kinds = split_by_product(kinds)[0]
+    triage = _fit_triage(start, examples, learned, kinds, plan)
+    triage |= prefixed("kind-reader", section(start.tensors, "kind-reader"))
     torch.manual_seed(plan.seed)
     if plan.scratch and learned:
         start = _untrained(plan, learned)
@@ -79,6 +86,7 @@ def train(
     checkpoint.tensors.update(
         _fit_networks(checkpoint, learned, held_back, plan, runtime.device, progress)
     )
+    checkpoint.tensors.update(_fit_kind_reader(checkpoint, kinds, plan, runtime.device, progress))
     checkpoint = _calibrated(checkpoint, held_back, aims, runtime)
     checkpoint.save(out)
     shutil.rmtree(progress, ignore_errors=True)
@@ -140,24 +148,33 @@ def _with_categories(config: NetworkConfig, learned: Sequence[Example]) -> Netwo
 
 
 def _fit_triage(
-    examples: Sequence[Example], learned: Sequence[Example], plan: Plan
+    start: Checkpoint,
+    examples: Sequence[Example],
+    learned: Sequence[Example],
+    kinds: Sequence[Example],
+    plan: Plan,
 ) -> dict[str, Tensor]:
-    """The weights of those classifiers that the rows have labels for."""
-    embed = WordVectors.load().embed
-    fitted: dict[str, np.ndarray] = {}
+    before = Triage({}, WordVectors.load().embed) if plan.scratch else start.triage()
+    voted = learned if plan.epochs and plan.variant == "full" else []
+    fitted = fit_triage(before, asked=examples, answered=kinds, voted=voted)
+    return prefixed("triage", section(start.tensors, "triage") | fitted)
 
-    def columns(rows: Iterable[tuple[Case, str | None]]) -> list[tuple[str, ...]]:
-        labelled = [(case.context.question, case.answer, label) for case, label in rows if label]
-        return list(zip(*labelled, strict=True))
 
-    if asked := {e.case.context.question: k for e in examples if (k := e.targets.question_kind)}:
-        fitted |= fit_questions(list(asked), list(asked.values()), embed)
-    if kinds := columns((e.case, e.targets.answer_kind) for e in examples):
-        fitted |= fit_answers(kinds[0], kinds[1], kinds[2], embed)
-    votes = columns((e.case, e.targets.veracity_label) for e in learned)
-    if votes and plan.epochs and plan.variant == "full":
-        fitted |= fit_veracity(votes[0], votes[1], votes[2], embed)
-    return prefixed("triage", {name: torch.from_numpy(value) for name, value in fitted.items()})
+def _fit_kind_reader(
+    checkpoint: Checkpoint,
+    kinds: Sequence[Example],
+    plan: Plan,
+    device: torch.device,
+    progress: Path,
+) -> dict[str, Tensor]:
+    if not (kinds and plan.epochs and plan.tune_reader):
+        return {}
+    torch.manual_seed(plan.seed)
+    reader = Reader.pretrained() if plan.scratch else checkpoint.reader("kind-reader")
+    reader.network.to(device)
+    rate = READER_RATE * plan.pace
+    fit_kind_reader(reader, kinds, checkpoint.triage(), rate=rate, seed=plan.seed, folder=progress)
+    return prefixed("kind-reader", reader.network.state_dict())
 
 
 def _fit_networks(
@@ -170,7 +187,6 @@ def _fit_networks(
 ) -> dict[str, Tensor]:
     if not plan.epochs or not learned:
         return {}
-    pace = 1.0 if plan.scratch else FINE_TUNING_SHARE
     grounded = any(e.targets.grounding and e.case.context.evidence for e in learned)
     network = checkpoint.network().to(device)
     if not plan.scratch and not grounded:
@@ -184,15 +200,15 @@ def _fit_networks(
         learned,
         held_back,
         epochs=plan.epochs,
-        rate=NETWORK_RATE * pace,
+        rate=NETWORK_RATE * plan.pace,
         seed=plan.seed,
         snapshot_path=progress / "network.safetensors",
     )
     tensors = prefixed("network", network.state_dict())
     if grounded and plan.tune_reader:
-        reader = checkpoint.reader()
+        reader = checkpoint.reader("reader")
         reader.network.to(device)
-        fit_reader(reader, learned, rate=READER_RATE * pace, seed=plan.seed, folder=progress)
+        fit_reader(reader, learned, rate=READER_RATE * plan.pace, seed=plan.seed, folder=progress)
         tensors |= prefixed("reader", reader.network.state_dict())
     return tensors
 

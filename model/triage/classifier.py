@@ -12,52 +12,56 @@ QuestionKind = Literal["factual", "opinion", "social"]
 AnswerKind = Literal["claim", "non_answer"]
 QUESTION_KINDS: tuple[QuestionKind, ...] = get_args(QuestionKind)
 ANSWER_KINDS: tuple[AnswerKind, ...] = get_args(AnswerKind)
+CLASSES: dict[str, Sequence[str]] = {
+    "question": QUESTION_KINDS,
+    "answer": ANSWER_KINDS,
+    "veracity": LABELS,
+}
 
 
 class Wording(NamedTuple):
-    """What answers' wording says of them, as logits."""
+    """What answers' wording says of them."""
 
-    kind_scores: np.ndarray
+    evasion: np.ndarray
+    """The log odds of a non-answer."""
     label_scores: np.ndarray
 
     @property
     def kinds(self) -> list[AnswerKind]:
-        return [ANSWER_KINDS[best] for best in self.kind_scores.argmax(axis=1)]
+        return ["non_answer" if odds > 0 else "claim" for odds in self.evasion.tolist()]
 
 
 class Triage:
     """`weights` holds for each task a `TASK.bias`, and a [features, kinds] matrix a family.
 
-    A family without weights is not computed.
+    A family without weights is not computed. With no weights at all, it is where fitting starts.
     """
 
     def __init__(self, weights: dict[str, np.ndarray], embed: Embed) -> None:
-        self.weights = {"veracity.bias": np.zeros(len(LABELS), np.float32)} | weights
-        self._embed = embed
+        self.weights = weights
+        self.embed = embed
 
     def question_kinds(self, questions: Sequence[str]) -> list[QuestionKind]:
         return [QUESTION_KINDS[best] for best in self.question_scores(questions).argmax(axis=1)]
 
-    def answer_kinds(self, questions: Sequence[str], answers: Sequence[str]) -> list[AnswerKind]:
-        return self.read(questions, answers).kinds
-
     def question_scores(self, questions: Sequence[str]) -> np.ndarray:
         """Logits, a row a question and a column for each of `QUESTION_KINDS`."""
-        return self._scores(QUESTION_FAMILIES, Batch(self._embed, questions), "question")[0]
-
-    def answer_scores(self, questions: Sequence[str], answers: Sequence[str]) -> np.ndarray:
-        """Logits, a row an answer and a column for each of `ANSWER_KINDS`."""
-        return self.read(questions, answers).kind_scores
+        return self._scores(QUESTION_FAMILIES, Batch(self.embed, questions), "question")[0]
 
     def read(self, questions: Sequence[str], answers: Sequence[str]) -> Wording:
         if len(questions) != len(answers):
             raise ValueError(f"{len(questions)} questions for {len(answers)} answers")
-        batch = Batch(self._embed, questions, answers)
-        return Wording(*self._scores(ANSWER_FAMILIES, batch, "answer", "veracity"))
+        batch = Batch(self.embed, questions, answers)
+        kinds, labels = self._scores(ANSWER_FAMILIES, batch, "answer", "veracity")
+        return Wording(np.diff(kinds)[:, 0], labels)
 
     def _scores(self, families: Families, batch: Batch, *tasks: str) -> list[np.ndarray]:
         """The logits of each task. Tasks that use a family share the work of computing it."""
-        scores = {t: np.tile(self.weights[f"{t}.bias"], (len(batch.questions), 1)) for t in tasks}
+        scores = {
+            task: np.zeros((len(batch.questions), len(CLASSES[task])))
+            + self.weights.get(f"{task}.bias", 0)
+            for task in tasks
+        }
         for name, family in families.items():
             using = [task for task in tasks if f"{task}.{name}" in self.weights]
             if using and batch.questions:

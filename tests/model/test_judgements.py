@@ -43,6 +43,13 @@ def test_a_non_answer_goes_to_review_and_is_never_contradicted(judge):
     assert (found.action, found.reasons[0]) == ("review", "non_answer")
 
 
+def test_accurate_needs_the_question_to_tell_whether_a_remark_answers_it(accurate):
+    answer = "My son loves it, and it arrived quickly."
+    beside = ask(accurate, "What voltage does the charger need?", answer)
+    apt = ask(accurate, "Do children love it, and does it arrive quickly?", answer)
+    assert (beside.answer_kind, apt.answer_kind) == ("non_answer", "claim")
+
+
 def test_lack_of_support_is_not_held_against_an_opinion(judge):
     question = "Would you recommend this as a good gift?"
     found = ask(judge, question, "Yes, my mother loves hers and uses it every morning.")

@@ -97,9 +97,23 @@ def test_rows_with_a_grounding_and_kinds_tune_every_part(tmp_path, shipped):
         return {name.split(".")[0] for name in old if not torch.equal(old[name], new[name])}
 
     assert "encoder" in changed("network")
-    assert "layers" in changed("reader")
+    assert "layers" in changed("reader") & changed("kind-reader")
     assert changed("triage") == {"answer"}
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model.json", "weights.safetensors"]
+
+
+def test_kinds_alone_change_only_what_gives_the_kinds(tmp_path, shipped):
+    kinds = {"walrus": "non_answer", "rabbit": "claim"}
+    examples = [
+        replace(e, targets=Targets(answer_kind=kinds[e.case.answer.split()[1]])) for e in voted(80)
+    ]
+    tuned = train(examples, tmp_path, Plan(epochs=1), AIMS)
+    changed = {n for n, old in shipped.tensors.items() if not torch.equal(old, tuned.tensors[n])}
+    assert {name.split("/")[0] for name in changed} == {"triage", "kind-reader"}
+    cases = [Case(Context("What is on the lid?"), f"A {a} and 99 stars") for a in kinds]
+    cases.append(Case(Context("Is it loud?"), "No idea, sorry."))
+    found = Judge(tuned, "accurate", Runtime("cpu", "fp32")).judge(cases)
+    assert [j.answer_kind for j in found] == ["non_answer", "claim", "non_answer"]
 
 
 def test_no_product_is_on_both_sides_of_the_split():

@@ -5,10 +5,13 @@ from zlib import crc32
 import numpy as np
 import pytest
 from safetensors.numpy import load, save
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
 
+from model.checkpoint import Checkpoint
 from model.errors import ModelError
 from model.triage.classifier import Triage
-from model.triage.features import ANSWER_FAMILIES, QUESTION_FAMILIES, sentence_roles
+from model.triage.features import ANSWER_FAMILIES, QUESTION_FAMILIES, Batch, sentence_roles
 from model.triage.fitting import fit_answers, fit_questions
 
 THINGS = ["kettle", "lamp", "tent", "drill", "blender", "desk"]
@@ -41,11 +44,14 @@ def asked(answers):
     return ["Is a cable included?"] * len(answers)
 
 
+UNTRAINED = Triage({}, embed)
+
+
 @pytest.fixture(scope="module")
 def triage():
     answers, kinds = rows(ANSWERS, THINGS)
-    weights = fit_questions(*rows(QUESTIONS, THINGS), embed, list(QUESTION_FAMILIES))
-    weights |= fit_answers(asked(answers), answers, kinds, embed, list(ANSWER_FAMILIES))
+    weights = fit_questions(UNTRAINED, *rows(QUESTIONS, THINGS), list(QUESTION_FAMILIES))
+    weights |= fit_answers(UNTRAINED, asked(answers), answers, kinds, list(ANSWER_FAMILIES))
     return Triage(load(save(weights)), embed)
 
 
@@ -53,16 +59,16 @@ def test_kinds_carry_over_to_an_unseen_product(triage):
     questions, question_kinds = rows(QUESTIONS, ["stroller"])
     answers, answer_kinds = rows(ANSWERS, ["stroller"])
     assert triage.question_kinds(questions) == question_kinds
-    assert triage.answer_kinds(asked(answers), answers) == answer_kinds
+    assert triage.read(asked(answers), answers).kinds == answer_kinds
 
 
 def test_a_text_scores_exactly_the_same_alone_and_in_a_batch(triage):
     texts = [*rows(QUESTIONS | ANSWERS, ["stroller"])[0], "", "?!", "👍", "long " * 50_000]
     questions = np.vstack([triage.question_scores([text]) for text in texts])
-    answers = np.vstack([triage.answer_scores([text], [text]) for text in texts])
+    answers = np.hstack([triage.read([text], [text]).evasion for text in texts])
     assert np.isfinite(questions).all() and np.isfinite(answers).all()
     assert np.array_equal(triage.question_scores(texts), questions)
-    assert np.array_equal(triage.answer_scores(texts, texts), answers)
+    assert np.array_equal(triage.read(texts, texts).evasion, answers)
 
 
 def test_letter_case_changes_nothing(triage):
@@ -73,7 +79,7 @@ def test_letter_case_changes_nothing(triage):
 
 def test_an_empty_batch_gives_no_kinds(triage):
     assert triage.question_kinds([]) == []
-    assert triage.answer_kinds([], []) == []
+    assert triage.read([], []).kinds == []
 
 
 def test_weights_are_small_float32_arrays(triage):
@@ -84,10 +90,30 @@ def test_weights_are_small_float32_arrays(triage):
 @pytest.mark.parametrize("absent", ["factual", "opinion", "social"])
 def test_a_kind_that_no_row_has_is_never_given(absent):
     templates = {text: kind for text, kind in QUESTIONS.items() if kind != absent}
-    triage = Triage(fit_questions(*rows(templates, THINGS), embed), embed)
+    triage = Triage(fit_questions(UNTRAINED, *rows(templates, THINGS)), embed)
     questions, kinds = rows(templates, ["stroller"])
     assert triage.question_kinds(questions) == kinds
     assert absent not in triage.question_kinds(rows(QUESTIONS, THINGS)[0])
+
+
+def test_a_few_rows_correct_the_shipped_classifier_and_do_not_replace_it():
+    shipped = Checkpoint.load().triage()
+    taught = {"See our {} leaflet, page nine.": "non_answer", "The {} has one.": "claim"}
+    answers, kinds = rows(taught, THINGS)
+    tuned = Triage(fit_answers(shipped, asked(answers), answers, kinds), shipped.embed)
+    new = ["See our stroller leaflet, page nine.", "No idea, sorry.", "It is a metre long."]
+    assert shipped.read(asked(new), new).kinds == ["claim", "non_answer", "claim"]
+    assert tuned.read(asked(new), new).kinds == ["non_answer", "non_answer", "claim"]
+
+
+def test_the_fit_agrees_with_scikit_learn():
+    questions, kinds = rows(QUESTIONS, THINGS)
+    ours = Triage(fit_questions(UNTRAINED, questions, kinds, ["embedding"]), embed)
+    features = np.c_[QUESTION_FAMILIES["embedding"](Batch(embed, questions)), np.ones(len(kinds))]
+    rare = {"opinion": 4, "social": 4}
+    theirs = LogisticRegression(C=1 / 0.33, class_weight=rare, fit_intercept=False, tol=1e-8)
+    expected = theirs.fit(features, kinds).predict_proba(features)
+    np.testing.assert_allclose(softmax(ours.question_scores(questions), 1), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +122,7 @@ def test_a_kind_that_no_row_has_is_never_given(absent):
 )
 def test_unusable_labels_are_refused_with_the_cause(kinds, message):
     with pytest.raises(ModelError, match=message):
-        fit_questions(["Is it red?", "Is it nice?"], kinds, embed)
+        fit_questions(UNTRAINED, ["Is it red?", "Is it nice?"], kinds)
 
 
 def test_each_sentence_gets_a_role():
@@ -109,6 +135,6 @@ def test_each_sentence_gets_a_role():
     ]
 
 
-def test_serving_does_not_import_scikit_learn():
-    check = "import sys, model.triage.classifier; sys.exit('sklearn' in sys.modules)"
+def test_serving_does_not_import_the_solver():
+    check = "import sys, model.triage.classifier; sys.exit('scipy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

@@ -79,7 +79,7 @@ def train(
     ] = None,
     epochs: Annotated[int, Option(min=0, help="At most this many. 0 only calibrates.")] = 6,
     tune_cross_encoder: Annotated[
-        bool, Option(help="Tune it on the rows with a grounding: the slow step on a CPU.")
+        bool, Option(help="Tune it on groundings and answer kinds: the slow step on a CPU.")
     ] = True,
     flag: Annotated[
         str, Option(help="What the flag threshold aims for: precision=P or recall=R.")

@@ -70,10 +70,8 @@ async def open_scorer(settings: Settings) -> AsyncIterator[Scorer]:
         store = await stack.enter_async_context(open_store(settings))
         # On a CPU, `fast` keeps the cores busier with two batches side by side than with one on all
         # of them: unlike the cross-encoder's, most of its operations are too small to share out.
-        threads, on_cpu = (
-            settings.threads or DEFAULT_THREADS,
-            find_device(settings.device).type == "cpu",
-        )
+        threads = settings.threads or DEFAULT_THREADS
+        on_cpu = find_device(settings.device).type == "cpu"
         lanes = min(2, threads) if on_cpu and settings.profile == "fast" else 1
         executor = ThreadPoolExecutor(lanes, "model", torch.set_num_threads, (threads // lanes,))
         stack.callback(executor.shutdown, wait=False, cancel_futures=True)

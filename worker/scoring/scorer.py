@@ -90,8 +90,8 @@ class Scorer:
             await other.ended.wait()
             entries = other.entries | entries
         # Whatever made another batch fail may not be this one's fault.
-        left = {request: key for request, key in keys.items() if key not in entries}
-        entries = entries | await self._look_up(left)
+        if left := {request: key for request, key in keys.items() if key not in entries}:
+            entries = entries | await self._look_up(left)
         return [entries[keys[request]] for request in requests]
 
     async def _look_up(self, keys: dict[Request, str]) -> dict[str, Entry]:
