@@ -44,7 +44,8 @@ class Inference:
         self.triage = checkpoint.triage()
         self.reader = self.kind_reader = None
         if profile == "accurate":
-            self.reader, self.kind_reader = map(checkpoint.reader, ("reader", "kind-reader"))
+            self.reader = checkpoint.reader("reader")
+            self.kind_reader = checkpoint.reader("kind-reader")
             self.reader.network.prepare_to_serve(runtime)
             self.kind_reader.network.prepare_to_serve(runtime)
 

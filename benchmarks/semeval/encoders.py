@@ -39,7 +39,7 @@ class Transformer(NamedTuple):
         from transformers import AutoModel, AutoTokenizer  # slow, and often not needed
 
         runtime = Runtime()
-        tokenizer = AutoTokenizer.from_pretrained(self.name, revision=self.commit)
+        tokenizer: Any = AutoTokenizer.from_pretrained(self.name, revision=self.commit)
         tokenize = partial(tokenizer, truncation=True, max_length=_MAX_TOKENS)
         model = AutoModel.from_pretrained(self.name, revision=self.commit, dtype=runtime.dtype)
         model.to(runtime.device)

@@ -45,7 +45,7 @@ def with_consensus(scores: np.ndarray, threads: Sequence[str], share: float) -> 
     heard = others.any(axis=1)
     consensus = scores.copy()
     consensus[heard] = say[heard] @ scores / say[heard].sum(axis=1, keepdims=True)
-    return (1 - share) * scores + share * consensus
+    return np.asarray((1 - share) * scores + share * consensus)
 
 
 def mean_average_precision(

@@ -32,7 +32,7 @@ def reconsidered(
 ) -> np.ndarray:
     """The log odds of a non-answer, with the reader's say in those that were in doubt."""
     doubted = np.flatnonzero((evasion > SURELY_A_CLAIM) & (evasion < SURELY_NO_ANSWER) & english)
-    logits = reader.read([kind_pair(cases[row]) for row in doubted], runtime).numpy()
+    logits = reader.read([kind_pair(cases[row]) for row in doubted.tolist()], runtime).numpy()
     odds = logits[:, OUTPUT_OF_KIND["non_answer"]] - logits[:, OUTPUT_OF_KIND["claim"]]
     evasion = evasion.copy()
     evasion[doubted] += _READER_SHARE * (odds - evasion[doubted])
