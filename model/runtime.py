@@ -37,12 +37,14 @@ def to_device(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
 
 
 def quickest_precision(device: torch.device) -> Precision:
+    return "bf16" if _has_bf16(device) else "int8" if _has_int8(device) else "fp32"
+
+
+def _has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
+        return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities()
-    if capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"):
-        return "bf16"
-    return "int8" if _has_int8(device) else "fp32"
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
 def _has_int8(device: torch.device) -> bool:
@@ -57,13 +59,16 @@ class Runtime:
         self.device = find_device(device)
         if precision == "auto":
             # int8 changes about one grounding in a hundred, so users must ask for it.
-            precision = "bf16" if quickest_precision(self.device) == "bf16" else "fp32"
+            precision = "bf16" if _has_bf16(self.device) else "fp32"
         if precision == "int8" and not _has_int8(self.device):
             raise ModelError(
                 f"int8 needs an x86 CPU with AVX2, which the device {self.device} is not"
             )
         self.precision: Precision = precision
         self.dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+        # The cross-encoder holds its weights in `dtype`. On a CPU, AMIF's products are too small
+        # to repay the casts.
+        self.autocast = precision == "bf16" and self.device.type == "cuda"
         self.batch_tokens = _BATCH_TOKENS[self.device.type]
 
     def run(self, work: Callable[[], T]) -> T:
@@ -74,8 +79,10 @@ class Runtime:
             before_sleep=self._shrink,
             reraise=True,
         )
-        reduced = self.precision == "bf16"
-        with torch.inference_mode(), torch.autocast(self.device.type, torch.bfloat16, reduced):
+        with (
+            torch.inference_mode(),
+            torch.autocast(self.device.type, torch.bfloat16, self.autocast),
+        ):
             return retrying(work)
 
     def _shrink(self, _: RetryCallState) -> None:

@@ -43,7 +43,9 @@ def test_alone_or_in_a_batch(judge, cases):
 def test_tuned_path_or_plain_forward_pass(shipped, cases, device, precision):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("needs a GPU")
-    inference = Judge(shipped, "fast", Runtime(device, precision)).inference
+    runtime = Runtime(device, precision)
+    runtime.autocast = precision == "bf16"  # So that a CPU checks the GPU's rounding too.
+    inference = Judge(shipped, "fast", runtime).inference
     tuned = inference.observe(cases, inference.encode_each(cases)).signals
     outputs = PlainNetwork(shipped.network(), shipped.vectors)(cases)
     plain = network_signals(
