@@ -11,12 +11,7 @@ from benchmarks.stream.delay import live_delays
 from deploy.local.sandbox import sandbox_on_local_servers
 
 SECONDS = 60
-LOADS = (
-    ("fast", "auto", 20),
-    ("accurate", "auto", 10),
-    ("accurate", QUICKEST, 10),
-    ("accurate", QUICKEST, 20),
-)
+LOADS = (("fast", "auto", 20), ("accurate", "auto", 10), ("accurate", QUICKEST, 20))
 
 
 def measure(workload: Workload) -> None:
