@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from model.batching import by_token_budget
+from model.errors import ModelError
 from model.pretrained import MINILM
 from model.runtime import Runtime
 from worker.progress import counted
@@ -39,9 +40,15 @@ class Transformer(NamedTuple):
         from transformers import AutoModel, AutoTokenizer  # slow, and often not needed
 
         runtime = Runtime()
-        tokenizer: Any = AutoTokenizer.from_pretrained(self.name, revision=self.commit)
+        try:
+            tokenizer: Any = AutoTokenizer.from_pretrained(self.name, revision=self.commit)
+            model = AutoModel.from_pretrained(self.name, revision=self.commit, dtype=runtime.dtype)
+        except OSError as error:
+            raise ModelError(
+                f"could not load {self.name} from huggingface.co ({error}). "
+                "Choose a smaller one with --encoder."
+            ) from error
         tokenize = partial(tokenizer, truncation=True, max_length=_MAX_TOKENS)
-        model = AutoModel.from_pretrained(self.name, revision=self.commit, dtype=runtime.dtype)
         model.to(runtime.device)
         groups = list(by_token_budget(list(map(len, tokenize(texts).input_ids)), _BATCH_TOKENS))
         vectors: dict[str, np.ndarray] = {}
