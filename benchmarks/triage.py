@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score, precision_recall_fscore_sup
 from sklearn.model_selection import GroupKFold
 
 from benchmarks.triage_labels import Labelled, Task, labelled
-from model.cases import PROFILES, Case, Context
+from model.cases import PROFILES, Case, Context, Profile
 from model.checkpoint import Checkpoint
 from model.judge import Judge
 from model.runtime import Runtime
@@ -29,8 +29,9 @@ SERVED = {"question": fitting.SERVED_FOR_QUESTIONS, "answer": fitting.SERVED_FOR
 def print_quality(checkpoint: Checkpoint, task: Task, rows: Sequence[Labelled]) -> None:
     cases = [Case(Context(row.record["question"]), row.record["answer"]) for row in rows]
     truth, clear = np.array([row.kind for row in rows]), [not row.doubt for row in rows]
-    # The profiles differ only on answers.
-    for profile in PROFILES if task == "answer" else PROFILES[:1]:
+    # The profiles differ only on answers, so questions need no cross-encoder.
+    profiles: Sequence[Profile] = PROFILES if task == "answer" else ["fast"]
+    for profile in profiles:
         judgements = Judge(checkpoint, profile, Runtime(precision="fp32")).judge(cases)
         found = np.array([getattr(judgement, f"{task}_kind") for judgement in judgements])
         _print_kinds(profile, CLASSES[task], truth, found)

@@ -38,11 +38,10 @@ def labelled(data: Path, task: Task) -> list[Labelled]:
         labels = list(csv.DictReader(file))
     if missing := [label[key] for label in labels if label[key] not in found]:
         raise UserError(f"{data} lacks {len(missing)} labelled rows, first {missing[0]}")
-    rows = [
-        Labelled(record, label["kind"], part, label.get("doubt", ""))
-        for label in labels
-        for record, part in [found[label[key]]]
-    ]
+    rows = []
+    for label in labels:
+        record, part = found[label[key]]
+        rows.append(Labelled(record, label["kind"], part, label.get("doubt", "")))
     return rows + _written_social() if task == "question" else rows
 
 

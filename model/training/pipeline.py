@@ -74,7 +74,7 @@ def train(
     if held_back:  # Calibration must see the odds of a non-answer as they are on new rows.
         kinds = split_by_product(kinds)[0]
     triage = _fit_triage(start, examples, learned, kinds, plan)
-    triage |= prefixed("kind-reader", section(start.tensors, "kind-reader"))
+    kind_reader = prefixed("kind-reader", section(start.tensors, "kind-reader"))
     torch.manual_seed(plan.seed)
     if plan.scratch and learned:
         start = _untrained(plan, learned)
@@ -82,7 +82,7 @@ def train(
 
     config = _with_categories(start.description.network, learned)
     description = msgspec.structs.replace(start.description, network=config)
-    checkpoint = Checkpoint(description, start.tensors | triage)
+    checkpoint = Checkpoint(description, start.tensors | triage | kind_reader)
     checkpoint.tensors.update(
         _fit_networks(checkpoint, learned, held_back, plan, runtime.device, progress)
     )
